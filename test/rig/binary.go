@@ -1,0 +1,33 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+)
+
+// Binary returns the absolute path of the roost binary: $ROOST, or one built on the first call.
+func Binary() (string, error) { return binary() }
+
+// buildGuard stays reachable, or the collector would close its pipe and so delete the binary.
+var buildGuard *guard
+
+var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("ROOST"); path != "" {
+		return filepath.Abs(path)
+	}
+	dir, err := os.MkdirTemp("", "roost-binary-")
+	if err != nil {
+		return "", err
+	}
+	if buildGuard, err = atExit("rm", "-rf", dir); err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "roost")
+	if out, err := exec.Command("go", "build", "-o", path, "github.com/roostmq/roost/cmd/roost").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build roost: %w\n%s", err, out)
+	}
+	return path, nil
+})
