@@ -1,9 +1,12 @@
 package catalog
 
 import (
+	"bytes"
 	"fmt"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/roostmq/roost/cluster/catalog/field"
 )
 
 // A message has a stored form: numbered fields in the Protocol Buffers wire
@@ -119,4 +122,64 @@ func text[T ~string | ~[]byte](c *codec, number protowire.Number, v *T) {
 	case c.claims(number, protowire.BytesType):
 		*v = T(string(c.bytes))
 	}
+}
+
+func texts(c *codec, number protowire.Number, list *[]string) {
+	if !c.reading {
+		for _, item := range *list {
+			c.putBytes(number, []byte(item))
+		}
+	} else if c.claims(number, protowire.BytesType) {
+		*list = append(*list, string(c.bytes))
+	}
+}
+
+func ids[T ~uint64](c *codec, number protowire.Number, list *[]T) {
+	if !c.reading {
+		for _, id := range *list {
+			c.putVarint(number, uint64(id))
+		}
+	} else if c.claims(number, protowire.VarintType) {
+		*list = append(*list, T(c.varint))
+	}
+}
+
+// table carries a field table in its AMQP encoding.
+func table(c *codec, number protowire.Number, t *field.Table) {
+	switch {
+	case !c.reading && len(*t) > 0:
+		c.putBytes(number, t.Encode())
+	case c.claims(number, protowire.BytesType):
+		*t, c.err = field.Raw(c.bytes).Decode()
+	}
+}
+
+func nested(c *codec, number protowire.Number, m message) {
+	if !c.reading {
+		if b := appendMessage(nil, m); len(b) > 0 {
+			c.putBytes(number, b)
+		}
+	} else if c.claims(number, protowire.BytesType) {
+		c.err = parseAtDepth(c.bytes, m, c.depth)
+	}
+}
+
+// optional carries a message that may be absent, which is not the same as empty.
+func optional[T any, P messageOf[T]](c *codec, number protowire.Number, m **T) {
+	switch {
+	case !c.reading && *m != nil:
+		c.putBytes(number, appendMessage(nil, P(*m)))
+	case c.claims(number, protowire.BytesType):
+		*m = new(T)
+		c.err = parseAtDepth(c.bytes, P(*m), c.depth)
+	}
+}
+
+type messageOf[T any] interface {
+	*T
+	message
+}
+
+func sameRecord(a, b message) bool {
+	return bytes.Equal(appendMessage(nil, a), appendMessage(nil, b))
 }
