@@ -11,9 +11,6 @@ import (
 // Binary returns the absolute path of the roost binary: $ROOST, or one built on the first call.
 func Binary() (string, error) { return binary() }
 
-// buildGuard stays reachable, or the collector would close its pipe and so delete the binary.
-var buildGuard *guard
-
 var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("ROOST"); path != "" {
 		return filepath.Abs(path)
@@ -22,9 +19,12 @@ var binary = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if buildGuard, err = atExit("rm", "-rf", dir); err != nil {
+	guard, err := atExit("rm", "-rf", dir)
+	if err != nil {
 		return "", err
 	}
+	// Waiting keeps the guard reachable, or the collector would close its pipe and so delete the binary.
+	go func() { _ = guard.shell.Wait() }()
 	path := filepath.Join(dir, "roost")
 	if out, err := exec.Command("go", "build", "-o", path, "github.com/roostmq/roost/cmd/roost").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build roost: %w\n%s", err, out)
