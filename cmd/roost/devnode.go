@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// devStopTimeout is how long a node has between SIGTERM and SIGKILL.
+const devStopTimeout = 20 * time.Second
+
+// devNode is one child process of roost dev. Its settings go in a file, so that
+// the secret is on no command line and a user can start the node again by hand.
+type devNode struct {
+	name, dir string
+	settings  map[string]any
+	process   *exec.Cmd
+}
+
+func (n *devNode) configFile() string { return filepath.Join(n.dir, "roost.toml") }
+func (n *devNode) logFile() string    { return filepath.Join(n.dir, "roost.log") }
+
+func (n *devNode) commandLine() string {
+	return fmt.Sprintf("%q serve --config %q", n.process.Path, n.configFile())
+}
+
+// start runs the node until ctx ends, or this process does.
+func (n *devNode) start(ctx context.Context) error {
+	config, err := toml.Marshal(n.settings)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(n.dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(n.configFile(), config, 0o600); err != nil {
+		return err
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	log, err := os.OpenFile(n.logFile(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	n.process = exec.CommandContext(ctx, binary, "serve", "--config", n.configFile(), "--supervised")
+	n.process.Env = slices.DeleteFunc(os.Environ(), n.overrides)
+	n.process.Stdout, n.process.Stderr = log, log
+	// In its own process group the node misses the terminal's Ctrl-C, and so gets one signal and not two.
+	n.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	n.process.Cancel = func() error { return n.process.Process.Signal(syscall.SIGTERM) }
+	n.process.WaitDelay = devStopTimeout
+	// The Cmd holds the pipe open until the node exits. The system closes it if this process dies first.
+	if _, err := n.process.StdinPipe(); err != nil {
+		return err
+	}
+	return n.process.Start()
+}
+
+// overrides reports whether a NAME=value variable would replace one of the node's own settings.
+func (n *devNode) overrides(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	name, ours := strings.CutPrefix(name, "ROOST_")
+	return ours && n.settings[strings.ToLower(strings.ReplaceAll(name, "_", "-"))] != nil
+}
+
+// wait leaves the outcome in process.ProcessState.
+func (n *devNode) wait() { _ = n.process.Wait() }
+
+func (n *devNode) ready() bool {
+	client := http.Client{Timeout: time.Second}
+	response, err := client.Get(fmt.Sprintf("http://%s/readyz", n.settings["http-addr"]))
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func (n *devNode) lastLogLine() string {
+	log, _ := os.ReadFile(n.logFile())
+	text := strings.TrimSpace(string(log))
+	return text[strings.LastIndexByte(text, '\n')+1:]
+}
