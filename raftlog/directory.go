@@ -1,0 +1,117 @@
+package raftlog
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	formatName = "roost-raftlog 1"
+
+	formatFile  = "FORMAT"
+	lockFile    = "LOCK"
+	indexDir    = "index"
+	segmentsDir = "segments"
+)
+
+func (s *Store) openDirectory() error {
+	if err := s.fs.MkdirAll(s.dir, 0o700); err != nil {
+		return fmt.Errorf("raftlog: create the data directory: %w", err)
+	}
+	lock, err := s.fs.Lock(s.fs.PathJoin(s.dir, lockFile))
+	if err != nil {
+		return fmt.Errorf("raftlog: cannot lock %s (is another process using it?): %w", s.dir, err)
+	}
+	s.lock = lock
+	formatted, err := s.checkFormat()
+	if err != nil {
+		return err
+	}
+	for _, name := range []string{indexDir, segmentsDir} {
+		if err := s.fs.MkdirAll(s.fs.PathJoin(s.dir, name), 0o700); err != nil {
+			return err
+		}
+	}
+	if err := s.syncAncestors(); err != nil {
+		return err
+	}
+	dir, err := s.fs.OpenDir(s.fs.PathJoin(s.dir, segmentsDir))
+	if err != nil {
+		return err
+	}
+	s.segmentDir = dir
+	if err := s.openPebble(); err != nil {
+		return err
+	}
+	if err := s.recover(formatted); err != nil {
+		return err
+	}
+	// FORMAT comes last, so that it also vouches for the index: see loadHead.
+	if !formatted {
+		if err := s.writeFormat(); err != nil {
+			return fmt.Errorf("raftlog: initialise %s: %w", s.dir, err)
+		}
+	}
+	s.checkRoom()
+	return nil
+}
+
+func (s *Store) checkFormat() (formatted bool, err error) {
+	f, err := s.fs.Open(s.fs.PathJoin(s.dir, formatFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	text, err := io.ReadAll(io.LimitReader(f, 100))
+	if err := errors.Join(err, f.Close()); err != nil {
+		return false, err
+	}
+	if name := strings.TrimSpace(string(text)); name != formatName {
+		return false, fmt.Errorf("raftlog: %s has disk format %q, and this release reads only %q", s.dir, name, formatName)
+	}
+	return true, nil
+}
+
+func (s *Store) writeFormat() error {
+	path := s.fs.PathJoin(s.dir, formatFile)
+	f, err := s.fs.Create(path+".tmp", vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write([]byte(formatName + "\n"))
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := s.fs.Rename(path+".tmp", path); err != nil {
+		return err
+	}
+	return s.syncDir(s.dir)
+}
+
+// syncAncestors makes the data directory's own name durable. A directory further up that cannot
+// be synced is one that this process did not create.
+func (s *Store) syncAncestors() error {
+	if err := s.syncDir(s.dir); err != nil {
+		return err
+	}
+	for dir := s.dir; s.fs.PathDir(dir) != dir; dir = s.fs.PathDir(dir) {
+		if s.syncDir(s.fs.PathDir(dir)) != nil {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *Store) syncDir(path string) error {
+	dir, err := s.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

@@ -1,0 +1,95 @@
+package raftlog
+
+import (
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// indexFS is Pebble's view of the disk. Writes wait for room, and any other failure fails the store.
+type indexFS struct {
+	vfs.FS
+	store *Store
+}
+
+func (fs indexFS) Unwrap() vfs.FS { return fs.FS }
+
+func (fs indexFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.open(name, func() (vfs.File, error) { return fs.FS.Create(name, category) })
+}
+
+func (fs indexFS) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.open(name, func() (vfs.File, error) { return fs.FS.ReuseForWrite(oldName, name, category) })
+}
+
+func (fs indexFS) Rename(oldName, name string) error {
+	return fs.store.withIndexRoom(func() error { return fs.FS.Rename(oldName, name) })
+}
+
+func (fs indexFS) open(name string, open func() (vfs.File, error)) (vfs.File, error) {
+	f := &indexFile{store: fs.store, wal: strings.HasSuffix(name, ".log")}
+	err := fs.store.withIndexRoom(func() (err error) {
+		f.File, err = open()
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// indexFile hides a failure of Pebble's write-ahead log from Pebble, which would panic. The file
+// takes no more writes, as if the power had gone, and Store.commit reports the failure.
+type indexFile struct {
+	vfs.File
+	store *Store
+	wal   bool
+}
+
+func (f *indexFile) do(operation func() error) error {
+	if f.wal && f.store.Err() != nil {
+		return nil
+	}
+	err := operation()
+	if err != nil {
+		_ = f.store.fail(err)
+	}
+	if f.wal {
+		return nil
+	}
+	return err
+}
+
+func (f *indexFile) Write(b []byte) (int, error) {
+	rest := b
+	err := f.do(func() error {
+		return f.store.withIndexRoom(func() error {
+			n, err := f.File.Write(rest)
+			rest = rest[n:]
+			return err
+		})
+	})
+	if err != nil {
+		return len(b) - len(rest), err
+	}
+	return len(b), nil
+}
+
+// Preallocate does nothing on a full disk, where it would take the whole reserve for one file.
+func (f *indexFile) Preallocate(offset, length int64) error {
+	if f.store.room.short() {
+		return nil
+	}
+	return f.File.Preallocate(offset, length)
+}
+
+func (f *indexFile) Sync() error     { return f.do(f.File.Sync) }
+func (f *indexFile) SyncData() error { return f.do(f.File.SyncData) }
+
+func (f *indexFile) SyncTo(length int64) (fullSync bool, err error) {
+	err = f.do(func() (err error) {
+		fullSync, err = f.File.SyncTo(length)
+		return err
+	})
+	return fullSync, err
+}
