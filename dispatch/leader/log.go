@@ -1,0 +1,94 @@
+package leader
+
+import (
+	"bytes"
+
+	"github.com/roostmq/roost/queue"
+)
+
+const (
+	// entryBytes is the size at which an entry stops gathering and may join those in flight.
+	entryBytes = 128 << 10
+	// maxInFlight bounds the entries proposed and not yet applied.
+	maxInFlight = 8
+)
+
+// logWriter gathers commands into entries. Whatever arrives while one entry
+// commits forms the next; there is no timer.
+type logWriter struct {
+	open     queue.Commands
+	sealed   [][]byte
+	inFlight int
+	count    uint64 // Entries sealed so far.
+	done     uint64 // Entries applied so far.
+	waiters  []waiter
+}
+
+type waiter struct {
+	entry uint64
+	then  func()
+}
+
+// commands returns the entry that is being gathered.
+func (l *Leader) commands() *queue.Commands {
+	if len(l.log.open.B) >= entryBytes {
+		l.log.seal(nil)
+	}
+	if len(l.log.open.B) == 0 {
+		l.log.open.Begin(l.Term, l.now.UnixMilli())
+	}
+	return &l.log.open
+}
+
+// add appends encoded commands, copying large ones only once.
+func (w *logWriter) add(commands []byte) {
+	if len(w.open.B)+len(commands) >= entryBytes {
+		w.seal(commands)
+	} else {
+		w.open.B = append(w.open.B, commands...)
+	}
+}
+
+func (w *logWriter) seal(last []byte) {
+	w.sealed = append(w.sealed, bytes.Join([][]byte{w.open.B, last}, nil))
+	w.open.B = w.open.B[:0]
+	w.count++
+}
+
+// after runs then once the commands so far have been applied.
+func (w *logWriter) after(then func()) {
+	entry := w.count
+	if len(w.open.B) > 0 {
+		entry++
+	}
+	if entry == w.done {
+		then()
+		return
+	}
+	w.waiters = append(w.waiters, waiter{entry, then})
+}
+
+func (w *logWriter) applied() {
+	w.inFlight--
+	w.done++
+	for len(w.waiters) > 0 && w.waiters[0].entry <= w.done {
+		then := w.waiters[0].then
+		w.waiters[0], w.waiters = waiter{}, w.waiters[1:]
+		then()
+	}
+}
+
+// Proposal returns the next entry to propose now, or nil.
+func (l *Leader) Proposal() []byte {
+	w := &l.log
+	if w.inFlight == 0 && len(w.sealed) == 0 && len(w.open.B) > 0 {
+		w.seal(nil)
+	}
+	if len(w.sealed) == 0 || w.inFlight == maxInFlight {
+		return nil
+	}
+	entry := w.sealed[0]
+	w.sealed[0], w.sealed = nil, w.sealed[1:]
+	w.inFlight++
+	return entry
+}
