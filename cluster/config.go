@@ -1,9 +1,11 @@
 package cluster
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -58,6 +60,9 @@ type Config struct {
 	Version    string
 	Logger     *slog.Logger
 	Registerer prometheus.Registerer
+	// Dial opens the TCP connections of links; nil means net.Dialer. Tests
+	// partition a cluster with it.
+	Dial func(ctx context.Context, addr string) (net.Conn, error)
 }
 
 // complete fills in defaults and refuses what cannot work.
@@ -91,6 +96,12 @@ func (c *Config) complete() error {
 		return fmt.Errorf("the cluster secret must be at least %d bytes long", minSecretBytes)
 	case c.Secret != "" && c.ClusterAddr == "":
 		return errors.New("the cluster address is not set")
+	case len(c.Zone) > maxNameBytes:
+		return fmt.Errorf("the zone must be at most %d bytes long", maxNameBytes)
+	}
+	first := []catalog.Command{catalog.PutNode{ID: 1, Name: c.Name}, catalog.Seed{Commands: c.Seed}}
+	if _, err := new(catalog.View).Check(catalog.Batch{Commands: first}); err != nil {
+		return err
 	}
 	return nil
 }
@@ -103,3 +114,11 @@ func (c *Config) founders() int {
 	}
 	return c.BootstrapExpect
 }
+
+// leaseTime is how long an answered ping counts toward the lease, and how long
+// a link may be silent. The rest of the failure timeout is the safety margin.
+func (c *Config) leaseTime() time.Duration { return c.FailureTimeout * 3 / 4 }
+
+// patience is how long a node that is in touch may make no progress with the
+// catalog. It is long, so that a slow disk ends no session.
+func (c *Config) patience() time.Duration { return max(5*c.FailureTimeout, 5*time.Second) }

@@ -9,10 +9,11 @@ type NodeStatus uint8
 const (
 	Active NodeStatus = iota
 	Draining
+	Leaving // its replicas are moving away, after which it is removed
 )
 
-// String returns "active" or "draining".
-func (s NodeStatus) String() string { return enumName([]string{"active", "draining"}, s) }
+// String returns "active", "draining" or "leaving".
+func (s NodeStatus) String() string { return enumName([]string{"active", "draining", "leaving"}, s) }
 
 // Node is a member of the cluster.
 type Node struct {

@@ -213,6 +213,14 @@ func (m *Mesh) linkTo(id ID) *link {
 	return nil
 }
 
+// Addr returns this node's gossip address as others reach it, if it has one.
+func (m *Mesh) Addr() string {
+	if m.gossip == nil {
+		return ""
+	}
+	return m.gossip.LocalNode().Address()
+}
+
 // Up reports whether there is a link to the node.
 func (m *Mesh) Up(id ID) bool { return m.linkTo(id) != nil }
 

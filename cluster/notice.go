@@ -1,0 +1,79 @@
+package cluster
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+// notice is what a node's pings say of it.
+type notice struct {
+	// Founded changes when the node gains a cluster, which wakes those who wait for one.
+	Founded     bool
+	MemoryAlarm bool
+	DiskAlarm   bool
+	// leads holds pairs of numbers: a group that the node leads, and the term.
+	leads decoder
+}
+
+func (n *Node) announce() {
+	n.announcing.Lock()
+	defer n.announcing.Unlock()
+	b := appendNumbers(nil, bit(n.identity.get().Cluster != 0), bit(n.alarms.memory.Load()), bit(n.alarms.disk.Load()))
+	replicas := *n.replicas.Load()
+	for _, g := range slices.Sorted(maps.Keys(replicas)) {
+		if term := replicas[g].leadTerm.Load(); term != 0 {
+			b = appendNumbers(b, uint64(g), term)
+		}
+	}
+	n.mesh.Announce(b)
+}
+
+// noticeOf returns the zero notice for a node that is not linked.
+func (n *Node) noticeOf(id NodeID) notice {
+	d := decoder{rest: n.mesh.State(id).Notice}
+	said := notice{Founded: d.flag(), MemoryAlarm: d.flag(), DiskAlarm: d.flag()}
+	said.leads = d
+	return said
+}
+
+// exchangeNotices keeps this node's notice current, and acts on the others'.
+func (n *Node) exchangeNotices() {
+	for {
+		changed := n.changed.next()
+		n.announce()
+		n.lease.check()
+		n.collectAlarms()
+		if !pause(n.ctx, changed, time.Minute) {
+			return
+		}
+	}
+}
+
+// announcedLeader returns the reachable node that claims a group in the latest term.
+func (n *Node) announcedLeader(g GroupID) (leader NodeID, term uint64) {
+	if r := n.replica(g); r != nil {
+		if term = r.leadTerm.Load(); term != 0 {
+			leader = n.id
+		}
+	}
+	for _, id := range n.mesh.Linked() {
+		for d := n.noticeOf(id).leads; len(d.rest) > 0; {
+			if group, claimed := GroupID(d.number()), d.number(); group == g && claimed > term {
+				leader, term = id, claimed
+			}
+		}
+	}
+	return leader, term
+}
+
+// LeaderHint returns the reachable node that says it leads a group and has been
+// given Lead, or zero. Unlike Leader it needs no replica on this node.
+func (n *Node) LeaderHint(g GroupID) NodeID {
+	leader, _ := n.announcedLeader(g)
+	return leader
+}
+
+// Changed returns a channel that closes at the next change of links, leaders,
+// nodes, groups or the lease. Take it before looking at any of them.
+func (n *Node) Changed() <-chan struct{} { return n.changed.next() }

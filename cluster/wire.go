@@ -1,0 +1,142 @@
+package cluster
+
+import (
+	"encoding/binary"
+	"errors"
+	"strconv"
+
+	"github.com/hashicorp/raft"
+)
+
+const groupPrefixBytes = 4
+
+var errMalformed = errors.New("malformed message from another node")
+
+func appendNumbers(b []byte, numbers ...uint64) []byte {
+	for _, v := range numbers {
+		b = binary.AppendUvarint(b, v)
+	}
+	return b
+}
+
+func bit(on bool) uint64 {
+	if on {
+		return 1
+	}
+	return 0
+}
+
+// decoder reads what appendNumbers wrote. After an error it returns zeros.
+type decoder struct {
+	rest []byte
+	err  error
+}
+
+func (d *decoder) number() uint64 {
+	v, size := binary.Uvarint(d.rest)
+	if size <= 0 {
+		d.rest, d.err = nil, errMalformed
+		return 0
+	}
+	d.rest = d.rest[size:]
+	return v
+}
+
+func (d *decoder) flag() bool { return d.number() != 0 }
+
+func (d *decoder) bytes(size uint64) []byte {
+	if size > uint64(len(d.rest)) {
+		d.rest, d.err = nil, errMalformed
+		return nil
+	}
+	b := d.rest[:size:size]
+	d.rest = d.rest[size:]
+	return b
+}
+
+// encodeAppend returns the pieces of a request: a head that describes every
+// entry, then each entry's data, which is not copied.
+func encodeAppend(prefix []byte, req *raft.AppendEntriesRequest) [][]byte {
+	head := append(make([]byte, 0, 48+8*len(req.Entries)), prefix...)
+	head = appendNumbers(head, req.Term, req.PrevLogEntry, req.PrevLogTerm, req.LeaderCommitIndex, uint64(len(req.Entries)))
+	parts := make([][]byte, 1, 1+len(req.Entries))
+	for _, e := range req.Entries {
+		head = appendNumbers(head, e.Term, uint64(e.Type), uint64(len(e.Data)))
+		parts = append(parts, e.Data)
+	}
+	parts[0] = head
+	return parts
+}
+
+// decodeAppend returns a request whose entries alias body.
+func decodeAppend(from NodeID, body []byte) (*raft.AppendEntriesRequest, error) {
+	d := decoder{rest: body}
+	req := &raft.AppendEntriesRequest{
+		RPCHeader: headerFrom(from),
+		Term:      d.number(), PrevLogEntry: d.number(), PrevLogTerm: d.number(), LeaderCommitIndex: d.number(),
+	}
+	count := d.number()
+	if count > maxEntriesPerAppend {
+		return nil, errMalformed
+	}
+	entries, sizes := make([]raft.Log, count), make([]uint64, count)
+	for i := range entries {
+		entries[i] = raft.Log{Index: req.PrevLogEntry + 1 + uint64(i), Term: d.number(), Type: raft.LogType(d.number())}
+		sizes[i] = d.number()
+	}
+	req.Entries = make([]*raft.Log, count)
+	for i := range entries {
+		entries[i].Data = d.bytes(sizes[i])
+		req.Entries[i] = &entries[i]
+	}
+	return req, d.err
+}
+
+func encodeAppended(resp *raft.AppendEntriesResponse) []byte {
+	return appendNumbers(make([]byte, 0, 24), resp.Term, resp.LastLog, bit(resp.Success))
+}
+
+func decodeAppended(body []byte, resp *raft.AppendEntriesResponse) error {
+	d := decoder{rest: body}
+	// Raft's back-off cannot be interrupted, and a refusal is no reason for it.
+	*resp = raft.AppendEntriesResponse{Term: d.number(), LastLog: d.number(), Success: d.flag(), NoRetryBackoff: true}
+	return d.err
+}
+
+// Raft knows a node by its id in hexadecimal, as both its name and its address.
+
+func headerFrom(id NodeID) raft.RPCHeader {
+	name := []byte(id.String())
+	return raft.RPCHeader{ProtocolVersion: raft.ProtocolVersionMax, ID: name, Addr: name}
+}
+
+func serverOf(id NodeID) raft.Server {
+	return raft.Server{Suffrage: raft.Voter, ID: raft.ServerID(id.String()), Address: raft.ServerAddress(id.String())}
+}
+
+// nodeOf returns zero for the empty id.
+func nodeOf(server raft.ServerID) NodeID {
+	id, err := strconv.ParseUint(string(server), 16, 64)
+	if err != nil {
+		return 0
+	}
+	return NodeID(id)
+}
+
+func configurationOf(voters []NodeID) (c raft.Configuration) {
+	for _, id := range voters {
+		c.Servers = append(c.Servers, serverOf(id))
+	}
+	return c
+}
+
+func seatsOf(c raft.Configuration) (voters, learners []NodeID) {
+	for _, s := range c.Servers {
+		if s.Suffrage == raft.Voter {
+			voters = append(voters, nodeOf(s.ID))
+		} else {
+			learners = append(learners, nodeOf(s.ID))
+		}
+	}
+	return voters, learners
+}
