@@ -37,6 +37,7 @@ const (
 // Origin identifies dead letters, so that a target takes each only once.
 type Origin struct {
 	Queue catalog.QueueID // Zero for messages from clients.
+	Born  int64           // That queue's. If a forced recovery remakes it, its ids start again.
 	First uint64          // The id there of the first message; the others follow it.
 	Floor uint64          // Nothing below this id will be sent again.
 }
@@ -109,6 +110,7 @@ func (c *Commands) Publish(p *Publication, blob []byte) {
 	c.Byte(p.Priority)
 	c.Int(p.TTL)
 	if c.Uint(uint64(p.Origin.Queue)); p.Origin.Queue != 0 {
+		c.Int(p.Origin.Born)
 		c.Uint(p.Origin.First)
 		c.Uint(p.Origin.Floor)
 	}
@@ -127,7 +129,7 @@ func readPublication(r *codec.Reader, p *Publication) {
 	}
 	p.Sizes, p.Priority, p.TTL = ReadSizes(r, p.Count), r.Byte(), r.Int()
 	if p.Origin = (Origin{Queue: catalog.QueueID(r.Uint())}); p.Origin.Queue != 0 {
-		p.Origin.First, p.Origin.Floor = r.Uint(), r.Uint()
+		p.Origin.Born, p.Origin.First, p.Origin.Floor = r.Int(), r.Uint(), r.Uint()
 	}
 	p.Parts = r.Count()
 }

@@ -143,6 +143,7 @@ func (q *Queue) deadline(ttl int64) int64 {
 // origin is what a queue has taken from one source of dead letters.
 type origin struct {
 	taken span.Set
+	born  int64
 	stamp int64
 }
 
@@ -156,12 +157,12 @@ func (q *Queue) origin(o Origin) *span.Set {
 	}
 	now := q.state.stamp
 	from := q.origins[o.Queue]
-	if from == nil {
+	if from == nil || from.born != o.Born {
 		if q.origins == nil {
 			q.origins = map[catalog.QueueID]*origin{}
 		}
 		maps.DeleteFunc(q.origins, func(_ catalog.QueueID, old *origin) bool { return now-old.stamp > originMemory })
-		from = &origin{}
+		from = &origin{born: o.Born}
 		q.origins[o.Queue] = from
 	}
 	from.stamp = now

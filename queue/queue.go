@@ -26,6 +26,7 @@ func (r *Run) Tally(ids span.Range) Tally { return Tally{int64(ids.Len()), r.Byt
 // Queue is one queue's state. Its exported fields are for reading.
 type Queue struct {
 	ID       catalog.QueueID
+	Born     int64 // The stamp of the entry that made it.
 	Revision uint64
 	Settings catalog.Settings
 

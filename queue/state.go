@@ -151,7 +151,7 @@ func (s *State) configure(id catalog.QueueID, revision uint64, settings catalog.
 	case s.Deleted(id), q != nil && q.Revision >= revision:
 		return
 	case q == nil:
-		q = &Queue{ID: id, state: s}
+		q = &Queue{ID: id, Born: s.stamp, state: s}
 		s.queues.Set(id, q)
 	}
 	q.Revision, q.Settings = revision, settings

@@ -143,6 +143,7 @@ func (s *State) readSenders(r *codec.Reader) {
 
 func (q *Queue) write(w *codec.Writer) {
 	w.Uint(uint64(q.ID))
+	w.Int(q.Born)
 	w.Uint(q.Revision)
 	writeSettings(w, &q.Settings)
 	q.Live.Write(w)
@@ -163,6 +164,7 @@ func (q *Queue) write(w *codec.Writer) {
 	w.Count(len(q.origins))
 	for _, id := range slices.Sorted(maps.Keys(q.origins)) {
 		w.Uint(uint64(id))
+		w.Int(q.origins[id].born)
 		w.Int(q.origins[id].stamp)
 		w.Ranges(q.origins[id].taken.Ranges())
 	}
@@ -170,7 +172,7 @@ func (q *Queue) write(w *codec.Writer) {
 
 func (s *State) readQueue(r *codec.Reader) *Queue {
 	q := &Queue{
-		state: s, ID: catalog.QueueID(r.Uint()), Revision: r.Uint(), Settings: readSettings(r),
+		state: s, ID: catalog.QueueID(r.Uint()), Born: r.Int(), Revision: r.Uint(), Settings: readSettings(r),
 		Live: ReadTally(r), Dead: ReadTally(r), Published: ReadTally(r), Consumed: r.Bool(), admission: readAdmission(r),
 	}
 	for range r.Items() {
@@ -183,7 +185,7 @@ func (s *State) readQueue(r *codec.Reader) *Queue {
 		if q.origins == nil {
 			q.origins = map[catalog.QueueID]*origin{}
 		}
-		id, from := catalog.QueueID(r.Uint()), &origin{stamp: r.Int()}
+		id, from := catalog.QueueID(r.Uint()), &origin{born: r.Int(), stamp: r.Int()}
 		for _, ids := range r.Ranges(nil) {
 			from.taken.Add(ids)
 		}

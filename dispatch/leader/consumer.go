@@ -129,7 +129,7 @@ func (l *Leader) subscribe(st *station, p *peer, q proto.Request) {
 		local: p.session.Node == l.Self, credit: q.Credit, granted: q.Credit.Received, turn: l.nextTurn(), place: -1,
 	}
 	c.pace.Start(l.now)
-	c.told.Version = q.Credit.Version - 1
+	c.told.Consumer = c.id
 	if st.consumers == nil {
 		st.consumers = map[*consumer]struct{}{}
 	}

@@ -26,6 +26,7 @@ func letters(run *queue.Run, ids span.Range) Letters {
 // Job is dead letters to publish. The forwarder fills in the outcome.
 type Job struct {
 	Queue   catalog.QueueID
+	Born    int64
 	Floor   uint64 // The queue has no dead letter below this.
 	Letters []Letters
 
@@ -90,7 +91,7 @@ func (l *Leader) forward(st *station) {
 	if f.unroutable.Count == 0 {
 		f.routedAt = index
 	}
-	job := &Job{Queue: st.q.ID, rewinds: f.rewinds}
+	job := &Job{Queue: st.q.ID, Born: st.q.Born, rewinds: f.rewinds}
 	var size queue.Tally
 	for run, ids := range st.q.Within(queue.DeadLetters.Clip(span.Range{Start: f.next, End: queue.DeadLetters.End})) {
 		job.Letters = append(job.Letters, letters(run, ids))

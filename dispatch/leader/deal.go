@@ -12,7 +12,7 @@ import (
 func (l *Leader) deal(st *station) {
 	if st.q.Settings.SingleActive && st.sole != st.best {
 		// The active consumer gets no more, and finishes what it has before a better one starts.
-		if st.sole != nil && st.sole.unacked() > 0 {
+		if st.sole != nil && st.sole.unacked() > 0 || len(l.fencing) > 0 {
 			return
 		}
 		l.activate(st, st.best)
@@ -136,7 +136,14 @@ func (l *Leader) grant(st *station, p *peer, to proto.ID, generation uint64, run
 	}
 	g.Write(p.item(proto.KindGrant))
 	st.take(p, run, ids)
-	st.counters.delivered(int64(n), p.session.Node == l.Self, g.Redelivered)
+	if p.session.Node == l.Self {
+		st.counters.Local += int64(n)
+	} else {
+		st.counters.Remote += int64(n)
+	}
+	if g.Redelivered {
+		st.counters.Redelivered += int64(n)
+	}
 }
 
 // marker keeps a queue's marks ahead of its deliveries. After a crash the
@@ -202,7 +209,10 @@ func (l *Leader) tellDemand(st *station) {
 	}
 	for _, c := range st.untold {
 		c.toldDue = false
-		d := proto.Demand{Consumer: c.id, Version: c.credit.Version, Waiting: backlog && c.queueRoom() > 0, Need: need}
+		d := proto.Demand{Consumer: c.id}
+		if backlog && c.queueRoom() > 0 {
+			d.Waiting, d.Need = true, need
+		}
 		if d != c.told && !c.draining && c.peer.synced {
 			c.told = d
 			d.Write(c.peer.item(proto.KindDemand))

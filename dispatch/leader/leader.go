@@ -27,8 +27,7 @@ type Env interface {
 type Config struct {
 	Self  catalog.NodeID
 	Group catalog.GroupID
-	Term  uint64 // Of the log.
-	Reign uint64 // What nodes tell leaders apart by: the term, or a local group's session.
+	Term  uint64 // For a local group, the epoch of its node's session.
 }
 
 // Leader is one term's leader of a group. It is not safe for concurrent use.

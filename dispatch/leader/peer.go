@@ -106,7 +106,7 @@ func (l *Leader) LinkUp(now time.Time, node catalog.NodeID) {
 }
 
 func (l *Leader) sync(p *peer) {
-	p.envelope = proto.Envelope{Group: l.Group, Epoch: p.session.Epoch, Term: l.Reign, Round: l.env.NextRound()}
+	p.envelope = proto.Envelope{Group: l.Group, Epoch: p.session.Epoch, Term: l.Term, Round: l.env.NextRound()}
 	p.reported, p.synced, p.parked, p.out.B = false, false, nil, p.out.B[:0]
 	for _, c := range p.consumers {
 		l.review(c)

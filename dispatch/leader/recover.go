@@ -133,6 +133,11 @@ func (l *Leader) fence(s catalog.Session) {
 	l.leaving = append(l.leaving, p)
 	l.log.after(func() {
 		delete(l.fencing, s)
+		for _, st := range l.stations {
+			if st.sole != st.best && st.q.Settings.SingleActive {
+				l.wake(st)
+			}
+		}
 		l.leaving = slices.DeleteFunc(l.leaving, func(o *peer) bool { return o == p })
 	})
 }

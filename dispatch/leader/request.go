@@ -87,7 +87,7 @@ func (l *Leader) handleSubscribe(st *station, q request) {
 	case st.exclusive, q.Exclusive && len(st.consumers) > 0:
 		q.answer(proto.Reply{Status: proto.InUse})
 	case l.attached(st, q):
-		q.Order = proto.Order{Term: l.Reign, Serial: l.env.NextRound()}
+		q.Order = proto.Order{Term: l.Term, Serial: l.env.NextRound()}
 		q.answer(proto.Reply{Order: q.Order})
 		l.subscribe(st, q.peer, q.Request)
 	}

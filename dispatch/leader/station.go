@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/dispatch/status"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/span"
 )
@@ -24,7 +25,8 @@ type station struct {
 	roster
 	marks      marker
 	deadLetter forwarding
-	counters   Counters
+	counters   status.Counters
+	oldest     oldest
 
 	gets, purges []request
 	purge        *purge

@@ -89,10 +89,9 @@ func ReadGrant(r *codec.Reader) Grant {
 }
 
 // Demand tells a node whether a consumer under a channel-wide limit would get
-// a message if it had room. The leader has used all it can of that Version's credit.
+// a message if it had room.
 type Demand struct {
 	Consumer ID
-	Version  uint64
 	Waiting  bool
 	Need     int64 // The size of the next message.
 }
@@ -100,10 +99,9 @@ type Demand struct {
 // Write encodes the demand's fields.
 func (d *Demand) Write(w *codec.Writer) {
 	w.Uint(uint64(d.Consumer))
-	w.Uint(d.Version)
 	w.Bool(d.Waiting)
 	w.Int(d.Need)
 }
 
 // ReadDemand decodes a demand's fields.
-func ReadDemand(r *codec.Reader) Demand { return Demand{ID(r.Uint()), r.Uint(), r.Bool(), r.Int()} }
+func ReadDemand(r *codec.Reader) Demand { return Demand{ID(r.Uint()), r.Bool(), r.Int()} }

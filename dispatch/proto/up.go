@@ -18,7 +18,6 @@ type ID uint64
 // Credit says what a consumer may be granted. Its figures are totals since the
 // consumer began, so a later Credit replaces an earlier one whatever is in flight.
 type Credit struct {
-	Version uint64
 	// Generation grows when the node declines grants. It declines all that
 	// were made before the leader knew, so that order holds.
 	Generation uint64
@@ -35,7 +34,6 @@ type Credit struct {
 
 // Write encodes the credit's fields.
 func (c *Credit) Write(w *codec.Writer) {
-	w.Uint(c.Version)
 	w.Uint(c.Generation)
 	c.Received.Write(w)
 	c.Limit.Write(w)
@@ -48,7 +46,7 @@ func (c *Credit) Write(w *codec.Writer) {
 
 // ReadCredit decodes a credit's fields.
 func ReadCredit(r *codec.Reader) Credit {
-	return Credit{r.Uint(), r.Uint(), queue.ReadTally(r), queue.ReadTally(r), r.Int(), r.Int(), r.Int(), r.Int(), r.Bool()}
+	return Credit{r.Uint(), queue.ReadTally(r), queue.ReadTally(r), r.Int(), r.Int(), r.Int(), r.Int(), r.Bool()}
 }
 
 // Op is what a request asks for.

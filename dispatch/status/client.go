@@ -18,6 +18,14 @@ type Traffic struct {
 	Acked       int64
 }
 
+// Plus adds two counts.
+func (t Traffic) Plus(o Traffic) Traffic {
+	return Traffic{
+		t.Published + o.Published, t.Unroutable + o.Unroutable, t.Confirmed + o.Confirmed,
+		t.Delivered + o.Delivered, t.Redelivered + o.Redelivered, t.Acked + o.Acked,
+	}
+}
+
 // Node is a node's own figures.
 type Node struct {
 	Traffic
