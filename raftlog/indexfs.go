@@ -6,6 +6,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
+// compactionCategory is how Pebble labels the files that its compactions write.
+const compactionCategory vfs.DiskWriteCategory = "pebble-compaction"
+
 // indexFS is Pebble's view of the disk. Writes wait for room, and any other failure fails the store.
 type indexFS struct {
 	vfs.FS
@@ -15,19 +18,19 @@ type indexFS struct {
 func (fs indexFS) Unwrap() vfs.FS { return fs.FS }
 
 func (fs indexFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return fs.open(name, func() (vfs.File, error) { return fs.FS.Create(name, category) })
+	return fs.open(name, category, func() (vfs.File, error) { return fs.FS.Create(name, category) })
 }
 
 func (fs indexFS) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return fs.open(name, func() (vfs.File, error) { return fs.FS.ReuseForWrite(oldName, name, category) })
+	return fs.open(name, category, func() (vfs.File, error) { return fs.FS.ReuseForWrite(oldName, name, category) })
 }
 
 func (fs indexFS) Rename(oldName, name string) error {
 	return fs.store.withIndexRoom(func() error { return fs.FS.Rename(oldName, name) })
 }
 
-func (fs indexFS) open(name string, open func() (vfs.File, error)) (vfs.File, error) {
-	f := &indexFile{store: fs.store, wal: strings.HasSuffix(name, ".log")}
+func (fs indexFS) open(name string, category vfs.DiskWriteCategory, open func() (vfs.File, error)) (vfs.File, error) {
+	f := &indexFile{store: fs.store, wal: strings.HasSuffix(name, ".log"), compaction: category == compactionCategory}
 	err := fs.store.withIndexRoom(func() (err error) {
 		f.File, err = open()
 		return err
@@ -42,8 +45,9 @@ func (fs indexFS) open(name string, open func() (vfs.File, error)) (vfs.File, er
 // takes no more writes, as if the power had gone, and Store.commit reports the failure.
 type indexFile struct {
 	vfs.File
-	store *Store
-	wal   bool
+	store      *Store
+	wal        bool
+	compaction bool
 }
 
 func (f *indexFile) do(operation func() error) error {
@@ -62,12 +66,16 @@ func (f *indexFile) do(operation func() error) error {
 
 func (f *indexFile) Write(b []byte) (int, error) {
 	rest := b
+	write := func() error {
+		n, err := f.File.Write(rest)
+		rest = rest[n:]
+		return err
+	}
 	err := f.do(func() error {
-		return f.store.withIndexRoom(func() error {
-			n, err := f.File.Write(rest)
-			rest = rest[n:]
-			return err
-		})
+		if f.compaction {
+			return f.store.withSpareRoom(int64(len(b)), write)
+		}
+		return f.store.withIndexRoom(write)
 	})
 	if err != nil {
 		return len(b) - len(rest), err

@@ -121,11 +121,27 @@ func (s *Store) withIndexRoom(write func() error) error {
 	err := write()
 	for isDiskFull(err) {
 		if !s.makeRoom(indexReserve) {
-			s.room.indexWaiters.Add(1)
-			time.Sleep(roomRetryInterval)
-			s.room.indexWaiters.Add(-1)
+			s.pauseIndex()
 		}
 		err = write()
 	}
 	return err
+}
+
+// withSpareRoom is withIndexRoom for a compaction, which never gets a reserve. It could use up
+// both before it freed anything, and then no settlement could be recorded to make room.
+func (s *Store) withSpareRoom(growth int64, write func() error) error {
+	for ; ; s.pauseIndex() {
+		if !s.room.short() || s.freeBytes()-growth >= int64(len(reserveFiles))*s.reserveBytes() {
+			if err := write(); !isDiskFull(err) {
+				return err
+			}
+		}
+	}
+}
+
+func (s *Store) pauseIndex() {
+	s.room.indexWaiters.Add(1)
+	time.Sleep(roomRetryInterval)
+	s.room.indexWaiters.Add(-1)
 }
