@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -66,8 +67,8 @@ func fromJSON(v any, depth int) (_ any, err error) {
 // encode. Bytes that are not UTF-8 are shown in base64, behind the label that
 // RabbitMQ's HTTP API gives them. NaN and the infinities become strings.
 func ToJSON(v any) any {
-	if f, ok := float(v); ok && (math.IsNaN(f) || math.IsInf(f, 0)) {
-		return fmt.Sprint(f)
+	if f, ok := float(v); ok {
+		return floatToJSON(f)
 	}
 	switch v := v.(type) {
 	case string:
@@ -94,4 +95,17 @@ func ToJSON(v any) any {
 		return object
 	}
 	return v
+}
+
+// floatToJSON gives a whole number a fraction. Otherwise it would be read back as
+// an integer, and a headers binding would match other messages than before.
+func floatToJSON(f float64) any {
+	text := fmt.Sprint(f)
+	if math.IsNaN(f) || math.IsInf(f, 0) {
+		return text
+	}
+	if !strings.ContainsAny(text, ".e") {
+		text += ".0"
+	}
+	return json.Number(text)
 }
