@@ -63,6 +63,9 @@ type Config struct {
 	// Dial opens the TCP connections of links; nil means net.Dialer. Tests
 	// partition a cluster with it.
 	Dial func(ctx context.Context, addr string) (net.Conn, error)
+
+	// segmentBytes lets tests truncate logs, and so need snapshots, with little data.
+	segmentBytes int64
 }
 
 // complete fills in defaults and refuses what cannot work.

@@ -105,7 +105,9 @@ func writeMeta(store *raftlog.Store, key string, value any) error {
 }
 
 func storeOptions(cfg Config) raftlog.Options {
-	return raftlog.Options{FS: cfg.FS, Dir: cfg.FS.PathJoin(cfg.DataDir, storeDir), Logger: cfg.Logger, Registerer: cfg.Registerer}
+	return raftlog.Options{
+		FS: cfg.FS, Dir: cfg.FS.PathJoin(cfg.DataDir, storeDir), SegmentBytes: cfg.segmentBytes, Logger: cfg.Logger, Registerer: cfg.Registerer,
+	}
 }
 
 // openStore opens the store. A damaged one may have lost entries or votes that

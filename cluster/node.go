@@ -27,6 +27,8 @@ const (
 var (
 	// ErrClosed is returned by calls on a node that has been closed.
 	ErrClosed = errors.New("the node is shutting down")
+	// ErrDrained is what Ready returns for a node that is drained and otherwise fine.
+	ErrDrained = errors.New("the node is drained")
 	// ErrRemoved arrives on Failed when the node is no longer a member.
 	ErrRemoved = errors.New("this node was removed from the cluster; to join again, start it with an empty data directory")
 )
@@ -232,7 +234,7 @@ func (n *Node) Ready() error {
 	case !n.Leased():
 		return errors.New("out of touch with the majority of the cluster")
 	case self.Status == catalog.Draining:
-		return errors.New("the node is drained")
+		return ErrDrained
 	case self.Status == catalog.Leaving:
 		return errors.New("the node is being removed from the cluster")
 	case settleBy > 0:
