@@ -63,7 +63,7 @@ func (ch *Channel) Publish(ctx context.Context, m *message.Message, large *Body)
 	switch {
 	case ch.tx != nil:
 		err = ch.tx.grew(ch)
-	case ch.stage.bytes >= stageBytes:
+	case len(legs) > 0 && ch.stage.bytes >= stageBytes: // A return has to be queued before its confirm.
 		err = ch.client.Flush(ctx)
 	}
 	return routed, err

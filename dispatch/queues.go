@@ -76,13 +76,8 @@ func (b *Broker) DeclareQueue(ctx context.Context, d catalog.DeclareQueue) (q *c
 }
 
 // DeclareQueue makes a queue, or checks that the one that exists is equivalent and counts it.
-func (ch *Channel) DeclareQueue(ctx context.Context, d catalog.DeclareQueue) (*catalog.Queue, Counts, error) {
+func (ch *Channel) DeclareQueue(ctx context.Context, d catalog.DeclareQueue) (Counts, error) {
 	c := ch.client
-	if old := c.broker.View().Queue(d.Vhost, d.Name); old != nil {
-		if err := old.CheckOwner(c.owner); err != nil {
-			return nil, Counts{}, err
-		}
-	}
 	if !d.Owner.IsZero() { // It must be known for the client's own even if the client leaves meanwhile.
 		ctx = c.session.ctx
 	}
@@ -94,7 +89,7 @@ func (ch *Channel) DeclareQueue(ctx context.Context, d catalog.DeclareQueue) (*c
 		}
 		c.exclusive = append(c.exclusive, q.ID)
 	}
-	return q, counts, err
+	return counts, err
 }
 
 func (s *session) declare(ctx context.Context, d catalog.DeclareQueue, ch *Channel) (q *catalog.Queue, counts Counts, created bool, err error) {
