@@ -32,6 +32,8 @@ type applier struct {
 	applied atomic.Uint64
 	// leadTerm is the term given to Lead, or zero after Follow.
 	leadTerm atomic.Uint64
+	// halted says that an entry could not be read, so no later one may be applied.
+	halted atomic.Bool
 	// configured is the configuration that was applied last.
 	configured atomic.Pointer[raft.Configuration]
 
@@ -61,7 +63,7 @@ func (a *applier) rewind() {
 func (a *applier) apply(e *raft.Log) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.machine == nil || e.Index <= a.at.Index {
+	if a.machine == nil || a.halted.Load() || e.Index <= a.at.Index {
 		return
 	}
 	if e.Term > a.claimed {

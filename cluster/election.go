@@ -36,7 +36,7 @@ type question struct {
 // standing is a replica's answer to a poll.
 type standing struct {
 	Term    uint64
-	End     logEnd
+	End     logEnd // It votes for no log that ends before this.
 	Applied uint64
 	// Leading says that it is Raft's leader. Seated then says whether the
 	// asker is, or may yet be, in the configuration.
@@ -87,6 +87,7 @@ func (r *replica) standing() standing {
 	s.Lost = !s.Leading && r.lost()
 	s.Campaigning = s.Lost && state == raft.Candidate && link.Now() < time.Duration(r.campaignEnds.Load())
 	s.Electable = slices.Contains(voters, r.node.id) && s.End.compare(r.floor) >= 0
+	s.End = slices.MaxFunc([]logEnd{s.End, r.floor}, logEnd.compare)
 	s.Willing = s.Electable && !s.Reluctant && state == raft.Follower && r.node.Leased()
 	return s
 }
@@ -178,7 +179,11 @@ func (r *replica) elect(c *candidacy, own standing) {
 	if len(lost) < majority(len(voters)) {
 		return
 	}
-	best := bestPlaced(r.group, home, lost, standings)
+	couldWin := slices.DeleteFunc(slices.Clone(lost), func(id NodeID) bool {
+		votes := count(lost, func(voter NodeID) bool { return standings[voter].End.compare(standings[id].End) <= 0 })
+		return votes < majority(len(voters))
+	})
+	best := bestPlaced(r.group, home, couldWin, standings)
 	if best != n.id {
 		r.poll(r.ctx, []NodeID{best}, question{Leaderless: true, YourTurn: true})
 		return
@@ -210,8 +215,8 @@ func bestPlaced(g GroupID, home NodeID, nodes []NodeID, standings map[NodeID]sta
 		x, y := standings[a], standings[b]
 		return cmp.Or(
 			cmp.Compare(bit(x.Electable), bit(y.Electable)),
-			x.End.compare(y.End),
 			cmp.Compare(bit(y.Reluctant), bit(x.Reluctant)),
+			x.End.compare(y.End),
 			cmp.Compare(bit(a == home), bit(b == home)),
 			cmp.Compare(lot(a), lot(b)),
 		)

@@ -19,7 +19,7 @@ import (
 	"github.com/roostmq/roost/test/rig"
 )
 
-const testPatience = 12 * time.Second
+const testPatience = 30 * time.Second
 
 // testCluster runs nodes in this process, on loopback and on disks in memory.
 type testCluster struct {

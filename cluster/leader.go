@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -200,15 +201,15 @@ func (r *replica) shun() {
 	r.nudge()
 }
 
-// foundDamage rebuilds the replica from the others, if there are any.
+// foundDamage halts the replica and has it rebuilt from the others. If it is the
+// only complete one, the node stops.
 func (r *replica) foundDamage(err error) {
-	if !r.node.hasOtherCopies(r.group) {
-		r.node.fail(err)
+	if r.halted.Swap(true) {
 		return
 	}
-	voters, _ := r.seats()
-	if len(voters) == 1 && voters[0] == r.node.id {
-		r.node.logger.Error("the only complete replica of a group is damaged", "group", r.group, "error", err)
+	r.node.metrics.damaged.Inc()
+	if voters, _ := seatsOf(*r.configured.Load()); !r.node.hasOtherCopies(r.group) || slices.Equal(voters, []NodeID{r.node.id}) {
+		r.node.fail(fmt.Errorf("the only complete replica of group %d is damaged: %w", r.group, err))
 		return
 	}
 	r.node.logger.Error("a replica is damaged; rebuilding it from the others", "group", r.group, "error", err)

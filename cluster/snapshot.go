@@ -12,10 +12,13 @@ import (
 	"github.com/roostmq/roost/raftlog"
 )
 
-// standIn is the type of an entry that carries only an index and a term.
-const standIn raft.LogType = 255
+// standIn returns an entry that carries only an index and a term. It is never
+// sent to another node, and no other entry has extensions.
+func standIn(index, term uint64) raft.Log {
+	return raft.Log{Index: index, Term: term, Type: raft.LogNoop, Extensions: []byte("stand-in")}
+}
 
-func isStandIn(e *raft.Log) bool { return e.Type == standIn }
+func isStandIn(e *raft.Log) bool { return len(e.Extensions) > 0 }
 
 // raftStores is the group's log as Raft's log and snapshot stores.
 type raftStores struct {
@@ -24,20 +27,17 @@ type raftStores struct {
 }
 
 // GetLog also answers for the entry just before the log. Raft reads it for its
-// term, as it does not know about checkpoints.
+// term, as it does not know about checkpoints. And it answers for a damaged
+// entry, on which Raft would panic, having first made sure that the machine
+// does not go on without it.
 func (s raftStores) GetLog(index uint64, e *raft.Log) error {
 	err := s.Log.GetLog(index, e)
-	if isDamage(err) {
-		if index > s.Applied().Index {
-			s.replica.foundDamage(err)
-			return err
-		}
-		// A snapshot can take the place of an entry that a checkpoint covers.
-		return raft.ErrLogNotFound
+	if isDamage(err) && index > s.replica.applied.Load() {
+		s.replica.foundDamage(err)
 	}
-	if errors.Is(err, raft.ErrLogNotFound) {
-		if term, ok := s.Term(index); ok {
-			*e = raft.Log{Index: index, Term: term, Type: standIn}
+	if isDamage(err) || errors.Is(err, raft.ErrLogNotFound) {
+		if term, ok := s.Term(index); ok && (isDamage(err) || index >= s.Applied().Index) {
+			*e = standIn(index, term)
 			return nil
 		}
 	}

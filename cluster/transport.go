@@ -67,7 +67,7 @@ func (t *transport) AppendEntries(id raft.ServerID, _ raft.ServerAddress, req *r
 		})
 	}
 	if slices.ContainsFunc(req.Entries, isStandIn) {
-		// The log was truncated while Raft read it. A refusal makes it step
+		// The log was truncated while Raft read it, or is damaged. A refusal makes it step
 		// back, and find that it needs a snapshot.
 		*resp = raft.AppendEntriesResponse{Term: req.Term, LastLog: req.PrevLogEntry, NoRetryBackoff: true}
 		return nil
