@@ -51,7 +51,7 @@ type Server struct {
 
 	log       *slog.Logger
 	amqp      *amqp.Server
-	web       *http.Server
+	web       *admin.Server
 	debug     *http.Server
 	listeners []listener
 
@@ -79,10 +79,13 @@ func Start(config Config) (*Server, error) {
 		MemoryLimit:     member.MemoryLimit,
 		ConsumerTimeout: config.ConsumerTimeout,
 		Logger:          s.log,
-		Registerer:      member.Registerer,
 	})
 	s.amqp = amqp.NewServer(s.Broker, amqp.Config{Version: member.Version, Logger: s.log})
-	s.web = admin.NewServer(admin.Config{Node: node, Broker: s.Broker, Logger: s.log})
+	gatherer, _ := member.Registerer.(prometheus.Gatherer)
+	s.web = admin.NewServer(admin.Config{
+		Node: node, Broker: s.Broker, Clients: s.amqp, Name: member.Name, Version: member.Version, Secret: member.Secret,
+		Listeners: s.clientListeners, TLS: config.TLS, Gatherer: gatherer, Logger: s.log,
+	})
 	s.debug = newDebugServer()
 
 	if err := s.start(config, member); err != nil {
