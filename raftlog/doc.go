@@ -59,7 +59,7 @@
 //
 // # Reclaiming disk
 //
-// A log is truncated behind its checkpoint, except for entries within two segments of the newest
+// A log is truncated behind its checkpoint, except for entries within one segment of the newest
 // record, and those that [Log.Retain] or a recent snapshot holds. A segment's live bytes are its log
 // entries and pinned blobs. With none it is deleted, once Pebble is synced; two such files wait a
 // few seconds to be reused. When under a quarter has been live for three seconds, that part is

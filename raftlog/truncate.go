@@ -8,7 +8,7 @@ import (
 // Limits on the logs of all groups together. Sizes are in segments.
 const (
 	// Entries this close to the newest stay, so that a briefly absent follower needs no snapshot.
-	windowSegments = 2
+	windowSegments = 1
 	windowEntries  = 128 << 10
 	// Each group keeps this share of a segment at any age, so that busy groups cannot force a
 	// snapshot on a quiet one.

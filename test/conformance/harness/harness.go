@@ -116,7 +116,7 @@ func Refused(t *testing.T, err error, code int, words ...string) {
 type Conn struct {
 	*amqp.Connection
 	t      *testing.T
-	socket net.Conn
+	socket *socket
 }
 
 // Dial connects to a node.
@@ -131,8 +131,9 @@ func Dial(t *testing.T, node int) *Conn {
 func DialConfig(t *testing.T, url string, config amqp.Config) (c *Conn, err error) {
 	c = &Conn{t: t}
 	config.Locale = "en_US"
-	config.Dial = func(network, addr string) (socket net.Conn, err error) {
-		c.socket, err = amqp.DefaultDial(Patience)(network, addr)
+	config.Dial = func(network, addr string) (net.Conn, error) {
+		conn, err := amqp.DefaultDial(Patience)(network, addr)
+		c.socket = &socket{Conn: conn}
 		return c.socket, err
 	}
 	if c.Connection, err = amqp.DialConfig(url, config); err != nil {
