@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
@@ -140,7 +141,14 @@ func TestALeaderWhoseDiskFillsGivesWayAndRecovers(t *testing.T) {
 	})
 	n := c.nodes[0]
 	g := c.homeOf(n)
+	_, data := c.store(g, 4<<20)
 	full.Store(true)
+	// These repeats overfill the store's buffer, which stops Raft's main loop.
+	m := n.app.machine(g)
+	for range 12 {
+		m.replica.Propose(m.leading(), data)
+		time.Sleep(time.Millisecond)
+	}
 	c.store(g, 100)
 	c.until("the others know", func() bool { return len(c.nodes[1].Alarms()) == 1 })
 	c.storeEverywhere(100)

@@ -63,7 +63,14 @@ func (r *replica) lost() bool {
 		return false
 	}
 	state, contact := r.node.mesh.State(leader), time.Duration(r.contact.Load())
-	return !state.Up || contact < state.Since || link.Now()-contact > leaderSilence
+	return !state.Up || contact < state.Since || link.Now()-contact > leaderSilence || r.stuck(leader)
+}
+
+// stuck reports whether a node with a full disk has given up leading the group.
+// Its Raft may be waiting for room, unable to step down, and still send heartbeats.
+func (r *replica) stuck(id NodeID) bool {
+	said := r.node.noticeOf(id)
+	return said.DiskFull && said.termOf(r.group) == 0 && !r.node.alarms.full.Load()
 }
 
 // reluctant reports whether another node should lead in this one's place.
@@ -159,7 +166,7 @@ func (r *replica) elect(c *candidacy, own standing) {
 	standings[n.id] = own
 	var lost []NodeID
 	for id, s := range standings {
-		if s.Leading && s.Term >= own.Term {
+		if s.Leading && s.Term >= own.Term && !r.stuck(id) {
 			if id == r.leader() {
 				r.contact.Store(int64(link.Now()))
 			}

@@ -23,7 +23,7 @@ func TestACrashedLeaderIsReplacedAndTakesItsGroupsBack(t *testing.T) {
 		name := fmt.Sprint("q", round)
 		c.declare(survivors[0], name)
 		c.wantQueue(name, survivors...)
-		if survivors[0].View().Serving(session) {
+		if c.leader(catalogGroup).View().Serving(session) {
 			t.Error("a write returned before the dead node was fenced")
 		}
 		c.storeEverywhere(100)

@@ -12,14 +12,26 @@ type notice struct {
 	Founded     bool
 	MemoryAlarm bool
 	DiskAlarm   bool
+	DiskFull    bool
 	// leads holds pairs of numbers: a group that the node leads, and the term.
 	leads decoder
+}
+
+// termOf returns the term in which the node leads a group, or zero.
+func (said notice) termOf(g GroupID) uint64 {
+	for d := said.leads; len(d.rest) > 0; {
+		if group, term := GroupID(d.number()), d.number(); group == g {
+			return term
+		}
+	}
+	return 0
 }
 
 func (n *Node) announce() {
 	n.announcing.Lock()
 	defer n.announcing.Unlock()
-	b := appendNumbers(nil, bit(n.identity.get().Cluster != 0), bit(n.alarms.memory.Load()), bit(n.alarms.disk.Load()))
+	a := &n.alarms
+	b := appendNumbers(nil, bit(n.identity.get().Cluster != 0), bit(a.memory.Load()), bit(a.disk.Load()), bit(a.full.Load()))
 	replicas := *n.replicas.Load()
 	for _, g := range slices.Sorted(maps.Keys(replicas)) {
 		if term := replicas[g].leadTerm.Load(); term != 0 {
@@ -32,7 +44,7 @@ func (n *Node) announce() {
 // noticeOf returns the zero notice for a node that is not linked.
 func (n *Node) noticeOf(id NodeID) notice {
 	d := decoder{rest: n.mesh.State(id).Notice}
-	said := notice{Founded: d.flag(), MemoryAlarm: d.flag(), DiskAlarm: d.flag()}
+	said := notice{Founded: d.flag(), MemoryAlarm: d.flag(), DiskAlarm: d.flag(), DiskFull: d.flag()}
 	said.leads = d
 	return said
 }
@@ -58,10 +70,8 @@ func (n *Node) announcedLeader(g GroupID) (leader NodeID, term uint64) {
 		}
 	}
 	for _, id := range n.mesh.Linked() {
-		for d := n.noticeOf(id).leads; len(d.rest) > 0; {
-			if group, claimed := GroupID(d.number()), d.number(); group == g && claimed > term {
-				leader, term = id, claimed
-			}
+		if claimed := n.noticeOf(id).termOf(g); claimed > term {
+			leader, term = id, claimed
 		}
 	}
 	return leader, term

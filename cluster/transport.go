@@ -35,7 +35,7 @@ func (r *replica) follower(id NodeID) *follower {
 	if !ok {
 		f, _ = r.followers.LoadOrStore(id, new(follower))
 	}
-	return f.(*follower) //nolint:errcheck,forcetypeassert // Nothing else is stored.
+	return f.(*follower)
 }
 
 func (t *transport) Consumer() <-chan raft.RPC     { return t.inbox }
