@@ -8,9 +8,9 @@ import (
 	"github.com/roostmq/roost/cluster/catalog/field"
 )
 
-// formatVersion is the release of RabbitMQ whose format an export follows.
+// RabbitMQVersion is the release of RabbitMQ whose format an export follows.
 // RabbitMQ reads it on import to tell how passwords were hashed.
-const formatVersion = "4.2.5"
+const RabbitMQVersion = "4.2.5"
 
 // Exported is a definitions file, ready for encoding/json.
 type Exported struct {
@@ -29,7 +29,7 @@ type Exported struct {
 // replaces its invalid bytes.
 func Export(v *catalog.View, vhost, version string) *Exported {
 	e := &Exported{
-		RabbitVersion: formatVersion, RabbitMQVersion: formatVersion, ProductName: "Roost", ProductVersion: version,
+		RabbitVersion: RabbitMQVersion, RabbitMQVersion: RabbitMQVersion, ProductName: "Roost", ProductVersion: version,
 		Format: "single_virtual_host", OriginalVhost: vhost,
 		Sections: Sections{Parameters: []Parameter{}, Policies: []Policy{}, Queues: []Queue{}, Exchanges: []Exchange{}, Bindings: []Binding{}},
 	}

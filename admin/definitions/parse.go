@@ -132,7 +132,7 @@ func section[T any, P interface {
 		for i := 0; p.decoder.More(); i++ {
 			at, item := place{name, i, p.nextLine()}, defaults
 			if err := p.decoder.Decode(&item); err != nil {
-				return fmt.Errorf("%s: %w", at, inJSONTerms(err))
+				return fmt.Errorf("%s: %w", at, InJSONTerms(err))
 			}
 			P(&item).locate(at)
 			*list = append(*list, item)
@@ -142,8 +142,8 @@ func section[T any, P interface {
 	}
 }
 
-// inJSONTerms rewords an error that would name Go types.
-func inJSONTerms(err error) error {
+// InJSONTerms rewords an error that would name Go types.
+func InJSONTerms(err error) error {
 	mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {
 		return err

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/pprof"
+	"slices"
 	"time"
 
 	"github.com/roostmq/roost/admin"
@@ -56,6 +57,14 @@ func (s *Server) listen(config Config) error {
 		s.listeners = append(s.listeners, listener{l, want.purpose, want.serve})
 	}
 	return nil
+}
+
+// clientListeners lists the open client ports, by RabbitMQ's names for their protocols.
+func (s *Server) clientListeners() []admin.Listener {
+	return slices.DeleteFunc([]admin.Listener{
+		{Protocol: "amqp", Addr: s.Addrs.AMQP}, {Protocol: "amqp/ssl", Addr: s.Addrs.AMQPS},
+		{Protocol: "http", Addr: s.Addrs.HTTP}, {Protocol: "https", Addr: s.Addrs.HTTPS},
+	}, func(l admin.Listener) bool { return l.Addr == "" })
 }
 
 // closeListeners also ends the HTTP connections, which would outlive their listener.
