@@ -19,6 +19,23 @@ import (
 // Its errors never quote the file, which may hold secrets.
 type configFile map[string]any
 
+// useConfigFile takes the values that the selected command lacks from the file that its --config names.
+func useConfigFile(ctx *kong.Context) error {
+	commands := ctx.Model.Children
+	serve := commands[slices.IndexFunc(commands, func(c *kong.Node) bool { return c.Name == "serve" })]
+	for _, flag := range ctx.Selected().Flags {
+		if flag.Name != "config" || ctx.FlagValue(flag) == "" {
+			continue
+		}
+		file, err := readConfigFile(ctx.FlagValue(flag).(string), serve.Flags)
+		if err != nil {
+			return fmt.Errorf("--config: %w", err)
+		}
+		ctx.AddResolver(kong.ResolverFunc(file.resolve))
+	}
+	return nil
+}
+
 func readConfigFile(path string, flags []*kong.Flag) (configFile, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {

@@ -3,13 +3,16 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
+	"net/netip"
 	"os"
 	"os/signal"
 	"runtime/debug"
 	"syscall"
 
+	"github.com/roostmq/roost/admin/definitions"
 	"github.com/roostmq/roost/cluster"
 	"github.com/roostmq/roost/cmd/roost/server"
 )
@@ -29,6 +32,7 @@ func (s *serveCommand) Run() error {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(max(config.Cluster.MemoryLimit/100*softLimitPercent, minSoftLimit))
 	}
+	config.Cluster.Logger.Debug("garbage collector", "soft_limit", debug.SetMemoryLimit(-1))
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -54,6 +58,11 @@ func (s *serveCommand) serverConfig() (server.Config, error) {
 	memory, memoryErr := s.MemoryLimit.bytes()
 	tlsConfig, tlsErr := s.TLS.load()
 	logger, logErr := s.logger()
+	document, definitionsErr := s.definitions()
+	var proxies []netip.Prefix
+	for _, n := range s.ProxyProtocolFrom {
+		proxies = append(proxies, netip.Prefix(n))
+	}
 	return server.Config{
 		Cluster: cluster.Config{
 			Name:            s.NodeName,
@@ -79,10 +88,28 @@ func (s *serveCommand) serverConfig() (server.Config, error) {
 			Debug: string(s.DebugAddr),
 		},
 		TLS:             tlsConfig,
+		Proxies:         proxies,
+		Definitions:     document,
 		DefaultUser:     s.DefaultUser,
 		DefaultPass:     s.DefaultPass,
 		ConsumerTimeout: s.ConsumerTimeout,
-	}, errors.Join(memoryErr, tlsErr, logErr)
+	}, errors.Join(memoryErr, tlsErr, logErr, definitionsErr)
+}
+
+func (s *serveCommand) definitions() (*definitions.Document, error) {
+	if s.Definitions == "" {
+		return nil, nil
+	}
+	file, err := os.Open(s.Definitions)
+	if err != nil {
+		return nil, fmt.Errorf("--definitions: %w", err)
+	}
+	defer file.Close()
+	document, err := definitions.Parse(file)
+	if err != nil {
+		return nil, fmt.Errorf("--definitions: %s: %w", s.Definitions, err)
+	}
+	return document, nil
 }
 
 func (s *serveCommand) logger() (*slog.Logger, error) {

@@ -13,14 +13,18 @@ import (
 
 // serveCommand holds every setting of a node. docs/configuration.md lists them.
 type serveCommand struct {
-	Config   string `group:"Node" placeholder:"FILE" help:"TOML file of settings. Flags and variables override it."`
+	Config   string `group:"Node" placeholder:"FILE" predictor:"file" help:"TOML file of settings. Flags and variables override it."`
 	NodeName string `group:"Node" placeholder:"NAME" help:"Name, unique in the cluster. Default: the host's name at first start."`
-	DataDir  string `group:"Node" placeholder:"DIR" type:"path" default:"${state}/data" help:"Where the node keeps its data. Default: ${default}."`
+	DataDir  string `group:"Node" placeholder:"DIR" type:"path" predictor:"dir" default:"${state}/data" help:"Where the node keeps its data. Default: ${default}."`
+
+	Definitions string `group:"Node" placeholder:"FILE" predictor:"file" help:"Definitions in RabbitMQ's JSON form, to import at each start."`
 
 	AMQPAddr    listenAddr `group:"Clients" name:"amqp-addr" env:"ROOST_AMQP_ADDR" default:"127.0.0.1:5672" help:"AMQP listener, or off."`
 	HTTPAddr    listenAddr `group:"Clients" name:"http-addr" env:"ROOST_HTTP_ADDR" default:"127.0.0.1:15672" help:"HTTP listener, or off."`
 	DefaultUser string     `group:"Clients" placeholder:"NAME" help:"First administrator of a new cluster, in place of guest."`
 	DefaultPass string     `group:"Clients" placeholder:"PASSWORD" help:"That user's password. Prefer the variable or the file."`
+
+	ProxyProtocolFrom []network `group:"Clients" placeholder:"IP|CIDR" help:"Proxies whose connections start with a PROXY protocol header."`
 
 	TLS tlsSettings `group:"TLS" embed:""`
 
@@ -47,19 +51,7 @@ type serveCommand struct {
 }
 
 // BeforeResolve is kong's hook for adding a source of values.
-func (s *serveCommand) BeforeResolve(ctx *kong.Context) error {
-	for _, flag := range ctx.Selected().Flags {
-		if flag.Name != "config" || ctx.FlagValue(flag) == "" {
-			continue
-		}
-		file, err := readConfigFile(ctx.FlagValue(flag).(string), ctx.Selected().Flags)
-		if err != nil {
-			return fmt.Errorf("--config: %w", err)
-		}
-		ctx.AddResolver(kong.ResolverFunc(file.resolve))
-	}
-	return nil
-}
+func (s *serveCommand) BeforeResolve(ctx *kong.Context) error { return useConfigFile(ctx) }
 
 // Validate is kong's hook for checks that a value's type does not make. The
 // rules for forming a cluster belong to package cluster.

@@ -2,18 +2,18 @@ package main
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
-	"os"
+
+	"github.com/roostmq/roost/cmd/roost/remote"
 )
 
 type tlsSettings struct {
 	AMQPAddr   listenAddr `name:"amqps-addr" default:"off" help:"Listener for AMQP over TLS, or off."`
 	HTTPAddr   listenAddr `name:"https-addr" default:"off" help:"Listener for HTTPS, or off."`
-	Cert       string     `name:"tls-cert" placeholder:"FILE" help:"The node's certificate chain, in PEM."`
-	Key        string     `name:"tls-key" placeholder:"FILE" help:"Its private key, in PEM."`
-	ClientCA   string     `name:"tls-client-ca" placeholder:"FILE" help:"Authorities, in PEM, that sign client certificates. Without it none is asked for."`
+	Cert       string     `name:"tls-cert" placeholder:"FILE" predictor:"file" help:"The node's certificate chain, in PEM."`
+	Key        string     `name:"tls-key" placeholder:"FILE" predictor:"file" help:"Its private key, in PEM."`
+	ClientCA   string     `name:"tls-client-ca" placeholder:"FILE" predictor:"file" help:"Authorities, in PEM, that sign client certificates. Without it none is asked for."`
 	ClientAuth string     `name:"tls-client-auth" default:"required" enum:"required,optional" help:"With --tls-client-ca, whether a client certificate is required or optional."`
 }
 
@@ -43,13 +43,8 @@ func (t *tlsSettings) load() (*tls.Config, error) {
 	if t.ClientCA == "" {
 		return config, nil
 	}
-	authorities, err := os.ReadFile(t.ClientCA)
-	if err != nil {
+	if config.ClientCAs, err = remote.LoadAuthorities(t.ClientCA); err != nil {
 		return nil, fmt.Errorf("--tls-client-ca: %w", err)
-	}
-	config.ClientCAs = x509.NewCertPool()
-	if !config.ClientCAs.AppendCertsFromPEM(authorities) {
-		return nil, fmt.Errorf("--tls-client-ca: %s holds no PEM certificate", t.ClientCA)
 	}
 	config.ClientAuth = tls.RequireAndVerifyClientCert
 	if t.ClientAuth == "optional" {

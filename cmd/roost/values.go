@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"net"
+	"net/netip"
 	"strconv"
 	"strings"
 
@@ -31,6 +32,23 @@ func checkHostPort(addr string) error {
 	if err != nil {
 		return fmt.Errorf("%q is not HOST:PORT", addr)
 	}
+	return nil
+}
+
+// network is a range of IP addresses, or one.
+type network netip.Prefix
+
+func (n *network) UnmarshalText(text []byte) error {
+	written := strings.TrimSpace(string(text))
+	prefix, err := netip.ParsePrefix(written)
+	if addr, addrErr := netip.ParseAddr(written); addrErr == nil {
+		prefix, err = addr.Prefix(addr.BitLen())
+	}
+	// Peers are matched in their IPv4 form, so ::ffff:127.0.0.1 would match none.
+	if err != nil || prefix.Addr().Is4In6() {
+		return fmt.Errorf("%q is not an IP address or a range such as 10.0.0.0/24", text)
+	}
+	*n = network(prefix)
 	return nil
 }
 

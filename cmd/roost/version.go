@@ -6,8 +6,11 @@ import (
 	"runtime/debug"
 )
 
-// version is the release. A release build sets it with -ldflags "-X main.version=...".
-var version = "0.1.0"
+// A release build sets these with -ldflags "-X main.version=...". In a clone, Go records the commit by itself.
+var (
+	version = "0.1.0"
+	commit  = "unknown"
+)
 
 type versionCommand struct{}
 
@@ -17,7 +20,7 @@ func (versionCommand) Run() error {
 }
 
 func versionLine() string {
-	commit, modified := "unknown", ""
+	commit, modified := commit, ""
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
 			switch {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/pires/go-proxyproto"
+
 	"github.com/roostmq/roost/admin"
 )
 
@@ -28,17 +30,24 @@ type listener struct {
 
 func (s *Server) listen(config Config) error {
 	s.Addrs = config.Listen
+	forAMQP := func(l net.Listener) net.Listener {
+		return proxyListener{gatedListener{l, &s.importing}, config.Proxies, proxyproto.REQUIRE}
+	}
+	// Health checks, and proxies that speak HTTP themselves, send no header.
+	forHTTP := func(l net.Listener) net.Listener { return proxyListener{l, config.Proxies, proxyproto.USE} }
+	asItIs := func(l net.Listener) net.Listener { return l }
 	for _, want := range []struct {
 		purpose string
 		addr    *string
 		secure  bool
+		wrap    func(net.Listener) net.Listener
 		serve   func(net.Listener) error
 	}{
-		{"amqp", &s.Addrs.AMQP, false, s.amqp.Serve},
-		{"amqps", &s.Addrs.AMQPS, true, s.amqp.Serve},
-		{"http", &s.Addrs.HTTP, false, s.web.Serve},
-		{"https", &s.Addrs.HTTPS, true, s.web.Serve},
-		{"debug", &s.Addrs.Debug, false, s.debug.Serve},
+		{"amqp", &s.Addrs.AMQP, false, forAMQP, s.amqp.Serve},
+		{"amqps", &s.Addrs.AMQPS, true, forAMQP, s.amqp.Serve},
+		{"http", &s.Addrs.HTTP, false, forHTTP, s.web.Serve},
+		{"https", &s.Addrs.HTTPS, true, forHTTP, s.web.Serve},
+		{"debug", &s.Addrs.Debug, false, asItIs, s.debug.Serve},
 	} {
 		if *want.addr == "" {
 			continue
@@ -50,7 +59,7 @@ func (s *Server) listen(config Config) error {
 		if err != nil {
 			return fmt.Errorf("--%s-addr: %w", want.purpose, err)
 		}
-		if want.secure {
+		if l = want.wrap(l); want.secure {
 			l = tls.NewListener(l, config.TLS)
 		}
 		*want.addr = l.Addr().String()

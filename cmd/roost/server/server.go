@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -8,13 +9,16 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/roostmq/roost/admin"
+	"github.com/roostmq/roost/admin/definitions"
 	"github.com/roostmq/roost/amqp"
 	"github.com/roostmq/roost/cluster"
 	"github.com/roostmq/roost/dispatch"
@@ -36,6 +40,10 @@ type Config struct {
 	Listen  Addrs
 	// TLS is for the AMQPS and HTTPS listeners.
 	TLS *tls.Config
+	// Proxies are the peers whose connections carry the PROXY protocol.
+	Proxies []netip.Prefix
+	// Definitions, if set, are imported before the node is ready.
+	Definitions *definitions.Document
 	// DefaultUser and DefaultPass are a new cluster's administrator. Empty means guest.
 	DefaultUser, DefaultPass string
 	// ConsumerTimeout is how long a consumer may hold a delivery. Zero is no limit.
@@ -54,6 +62,7 @@ type Server struct {
 	web       *admin.Server
 	debug     *http.Server
 	listeners []listener
+	importing atomic.Bool
 
 	failed   chan error
 	stopping chan struct{}
@@ -86,6 +95,8 @@ func Start(config Config) (*Server, error) {
 		Node: node, Broker: s.Broker, Clients: s.amqp, Name: member.Name, Version: member.Version, Secret: member.Secret,
 		Listeners: s.clientListeners, TLS: config.TLS, Gatherer: gatherer, Logger: s.log,
 	})
+	s.web.Handler = s.gateReadiness(s.web.Handler)
+	s.importing.Store(config.Definitions != nil)
 	s.debug = newDebugServer()
 
 	if err := s.start(config, member); err != nil {
@@ -133,7 +144,12 @@ func (s *Server) start(config Config, member cluster.Config) error {
 			}
 		})
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	if config.Definitions != nil {
+		s.running.Go(func() { s.importDefinitions(ctx, config.Definitions) })
+	}
 	s.running.Go(func() {
+		defer cancel()
 		select {
 		case err := <-s.Node.Failed():
 			s.fail(err)
@@ -144,7 +160,12 @@ func (s *Server) start(config Config, member cluster.Config) error {
 }
 
 // Ready returns nil once the node can serve clients, and otherwise says why not.
-func (s *Server) Ready() error { return s.Broker.Ready() }
+func (s *Server) Ready() error {
+	if s.importing.Load() {
+		return cmp.Or(s.Broker.Ready(), errImporting)
+	}
+	return s.Broker.Ready()
+}
 
 // Failed yields the first error after which the node cannot go on. The caller then calls Stop.
 func (s *Server) Failed() <-chan error { return s.failed }

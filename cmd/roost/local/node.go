@@ -1,4 +1,4 @@
-package main
+package local
 
 import (
 	"context"
@@ -15,26 +15,29 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// devStopTimeout is how long a node has between SIGTERM and SIGKILL.
-const devStopTimeout = 20 * time.Second
+// stopTimeout is how long a node has between SIGTERM and SIGKILL.
+const stopTimeout = 20 * time.Second
 
-// devNode is one child process of roost dev. Its settings go in a file, so that
+// Node is one child process. Its settings go in a file, so that
 // the secret is on no command line and a user can start the node again by hand.
-type devNode struct {
-	name, dir string
-	settings  map[string]any
-	process   *exec.Cmd
+type Node struct {
+	Name string
+
+	dir      string
+	env      []string
+	settings map[string]any
+	process  *exec.Cmd
 }
 
-func (n *devNode) configFile() string { return filepath.Join(n.dir, "roost.toml") }
-func (n *devNode) logFile() string    { return filepath.Join(n.dir, "roost.log") }
+func (n *Node) configFile() string { return filepath.Join(n.dir, "roost.toml") }
+func (n *Node) logFile() string    { return filepath.Join(n.dir, "roost.log") }
 
-func (n *devNode) commandLine() string {
+func (n *Node) commandLine() string {
 	return fmt.Sprintf("%q serve --config %q", n.process.Path, n.configFile())
 }
 
 // start runs the node until ctx ends, or this process does.
-func (n *devNode) start(ctx context.Context) error {
+func (n *Node) start(ctx context.Context) error {
 	config, err := toml.Marshal(n.settings)
 	if err != nil {
 		return err
@@ -56,12 +59,12 @@ func (n *devNode) start(ctx context.Context) error {
 	defer log.Close()
 
 	n.process = exec.CommandContext(ctx, binary, "serve", "--config", n.configFile(), "--supervised")
-	n.process.Env = slices.DeleteFunc(os.Environ(), n.overrides)
+	n.process.Env = slices.DeleteFunc(slices.Clone(n.env), n.overrides)
 	n.process.Stdout, n.process.Stderr = log, log
 	// In its own process group the node misses the terminal's Ctrl-C, and so gets one signal and not two.
 	n.process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	n.process.Cancel = func() error { return n.process.Process.Signal(syscall.SIGTERM) }
-	n.process.WaitDelay = devStopTimeout
+	n.process.WaitDelay = stopTimeout
 	// The Cmd holds the pipe open until the node exits. The system closes it if this process dies first.
 	if _, err := n.process.StdinPipe(); err != nil {
 		return err
@@ -70,16 +73,16 @@ func (n *devNode) start(ctx context.Context) error {
 }
 
 // overrides reports whether a NAME=value variable would replace one of the node's own settings.
-func (n *devNode) overrides(variable string) bool {
+func (n *Node) overrides(variable string) bool {
 	name, _, _ := strings.Cut(variable, "=")
 	name, ours := strings.CutPrefix(name, "ROOST_")
 	return ours && n.settings[strings.ToLower(strings.ReplaceAll(name, "_", "-"))] != nil
 }
 
 // wait leaves the outcome in process.ProcessState.
-func (n *devNode) wait() { _ = n.process.Wait() }
+func (n *Node) wait() { _ = n.process.Wait() }
 
-func (n *devNode) ready() bool {
+func (n *Node) ready() bool {
 	client := http.Client{Timeout: time.Second}
 	response, err := client.Get(fmt.Sprintf("http://%s/readyz", n.settings["http-addr"]))
 	if err != nil {
@@ -89,8 +92,17 @@ func (n *devNode) ready() bool {
 	return response.StatusCode == http.StatusOK
 }
 
-func (n *devNode) lastLogLine() string {
+func (n *Node) lastLogLine() string {
 	log, _ := os.ReadFile(n.logFile())
 	text := strings.TrimSpace(string(log))
 	return text[strings.LastIndexByte(text, '\n')+1:]
 }
+
+// AMQPAddr is the node's AMQP listener.
+func (n *Node) AMQPAddr() string { return fmt.Sprint(n.settings["amqp-addr"]) }
+
+// HTTPAddr is the node's HTTP listener.
+func (n *Node) HTTPAddr() string { return fmt.Sprint(n.settings["http-addr"]) }
+
+// Kill sends SIGKILL.
+func (n *Node) Kill() error { return n.process.Process.Kill() }

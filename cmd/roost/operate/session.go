@@ -1,0 +1,161 @@
+package operate
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/roostmq/roost/cmd/roost/console"
+	"github.com/roostmq/roost/cmd/roost/remote"
+)
+
+// Session holds the flags that every command has, and the client that they describe.
+type Session struct {
+	remote.Login
+	JSON bool `help:"Print JSON."`
+
+	api *remote.Client
+}
+
+// AfterApply is kong's hook. It hands the session to the command's Run.
+func (s *Session) AfterApply(ctx *kong.Context) (err error) {
+	ctx.Bind(s)
+	s.api, err = s.Client()
+	return err
+}
+
+func printJSON(value any) error { return console.JSON(os.Stdout, value, "  ") }
+
+// show fetches one answer, and prints it as it came or by describe.
+func show[T any](s *Session, route remote.Route, describe func(T) error) error {
+	var raw json.RawMessage
+	var value T
+	if err := s.api.Get(route, &raw, &value); err != nil {
+		return err
+	}
+	if s.JSON {
+		return printJSON(raw)
+	}
+	return describe(value)
+}
+
+// list is show for an array, with a row for each item.
+func list[T any](s *Session, route remote.Route, table *console.Table, row func(T) []any) error {
+	return show(s, route, func(items []T) error {
+		for _, item := range items {
+			table.Row(row(item)...)
+		}
+		return table.Print()
+	})
+}
+
+// done reports a change that has no other result.
+func (s *Session) done(format string, a ...any) error {
+	if s.JSON {
+		return printJSON(map[string]string{"result": fmt.Sprintf(format, a...)})
+	}
+	return console.Say(format, a...)
+}
+
+// Scope holds the flag of commands that work in a vhost.
+type Scope struct {
+	Vhost string `short:"p" env:"ROOST_VHOST" placeholder:"NAME" help:"The vhost. Default: / for one object, and all for a list."`
+}
+
+func (v Scope) vhost() string { return cmp.Or(v.Vhost, "/") }
+
+// all is the route of a list.
+func (v Scope) all(kind string) remote.Route {
+	if v.Vhost == "" {
+		return remote.Path(kind)
+	}
+	return remote.Path(kind, v.Vhost)
+}
+
+func (v Scope) orNoVhost(err error) error { return orNoVhost(err, v.vhost()) }
+
+func orNoVhost(err error, name string) error {
+	return remote.OrMissing(err, "there is no vhost %q for this user; see `roost vhosts`", name)
+}
+
+func (v Scope) orNoQueue(err error, name string) error {
+	return remote.OrMissing(err, "there is no queue %q in vhost %q; see `roost queues`", name, v.vhost())
+}
+
+// Consent holds the flag of commands that destroy something.
+type Consent struct {
+	Yes bool `short:"y" help:"Do not ask."`
+}
+
+func (c Consent) ask(format string, a ...any) error {
+	if c.Yes {
+		return nil
+	}
+	action := fmt.Sprintf(format, a...)
+	if !console.Interactive() {
+		return fmt.Errorf("this would %s; add --yes to go ahead", action)
+	}
+	if answer := strings.ToLower(console.Ask("This will " + action + ". Go ahead? [y/N]")); answer != "y" && answer != "yes" {
+		return errors.New("nothing was changed")
+	}
+	return nil
+}
+
+// settings reads KEY=VALUE arguments. A value is a JSON number, boolean, string,
+// array or object if it can be, and otherwise text.
+func settings(pairs []string) (map[string]any, error) {
+	values := map[string]any{}
+	for _, pair := range pairs {
+		key, text, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf("%q is not KEY=VALUE", pair)
+		}
+		var value any = text
+		if json.Valid([]byte(text)) {
+			decoder := json.NewDecoder(strings.NewReader(text))
+			decoder.UseNumber()
+			if err := decoder.Decode(&value); err != nil {
+				return nil, err
+			}
+		}
+		values[key] = value
+	}
+	return values, nil
+}
+
+// object is a JSON object that prints on one line, in the form that settings reads.
+type object map[string]json.RawMessage
+
+func (o object) String() string {
+	var pairs []string
+	for _, key := range slices.Sorted(maps.Keys(o)) {
+		pairs = append(pairs, key+"="+string(o[key]))
+	}
+	return strings.Join(pairs, " ")
+}
+
+// optional leaves a cell empty for a figure that the API left out.
+func optional[T any](value *T) any {
+	if value == nil {
+		return ""
+	}
+	return *value
+}
+
+func age(d time.Duration) string {
+	const day = 24 * time.Hour
+	if d >= 2*day {
+		return fmt.Sprintf("%dd", d/day)
+	}
+	return max(d, 0).Round(time.Second).String()
+}
+
+func since(unixMillis int64) string { return age(time.Since(time.UnixMilli(unixMillis))) }
