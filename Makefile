@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 
 UNIT = $(shell go list ./... | grep -v '/roost/test/')
 
-.PHONY: build run lint test race fuzz test-clients bench clean
+.PHONY: build run lint test race fuzz test-clients test-ui test-rules bench up down test-compose test-deploy dist clean
 
 build:
 	go build -o bin/roost ./cmd/roost
@@ -48,8 +48,34 @@ test-clients: build
 	test/clients/install
 	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags clients ./test/clients
 
+# promtool comes with Prometheus.
+PROMTOOL ?= promtool
+test-rules:
+	$(PROMTOOL) test rules deploy/monitoring/rules_test.yml
+
+# Needs chromium on PATH. Screenshots go to bin/screenshots.
+test-ui: build
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags ui ./test/ui -screenshots $(CURDIR)/bin/screenshots
+
 bench: build
 	ROOST=$(CURDIR)/bin/roost go run ./test/bench $(ARGS)
+
+up:
+	@deploy/compose/up
+
+down:
+	docker compose -p $(or $(COMPOSE_PROJECT_NAME),roost) down
+
+# These two need root, and run in a network namespace that reaches nothing else.
+test-compose: build
+	go test -count=1 -tags deploy -exec $(CURDIR)/test/peers/with-docker -run '^TestCompose' ./test/deploy
+
+test-deploy: build
+	test/deploy/install
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags deploy -exec 'unshare --net' -skip '^TestCompose' ./test/deploy
+
+dist:
+	deploy/packaging/dist
 
 clean:
 	rm -rf bin dist
