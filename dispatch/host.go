@@ -23,6 +23,7 @@ type host struct {
 	mu        sync.Mutex
 	state     *queue.State
 	leader    *leader.Leader
+	reigns    int // Counts Leaders, of which one term may have several.
 	proposing bool
 	timer     *time.Timer
 	wakeAt    time.Time
@@ -84,6 +85,7 @@ func (h *host) Restore(space *raftlog.Space) (err error) {
 func (h *host) Lead(term uint64) {
 	h.mu.Lock()
 	defer h.unlock()
+	h.reigns++
 	h.leader = leader.New(leader.Config{Self: h.broker.self, Group: h.replica.Group(), Term: term}, (*hostEnv)(h), h.state, time.Now())
 }
 
@@ -169,11 +171,11 @@ func (e *hostEnv) NextRound() uint64                  { return e.broker.serials.
 func (e *hostEnv) Forget(id catalog.QueueID)          { e.broker.forgetSoon(id) }
 
 func (e *hostEnv) Forward(job *leader.Job) {
-	asker := e.leader
+	reign := e.reigns
 	e.broker.tasks.Go(func() {
 		e.broker.forward(job)
 		(*host)(e).lead(func(l *leader.Leader, now time.Time) {
-			if l == asker {
+			if e.reigns == reign {
 				l.Forwarded(now, job)
 			}
 		})
