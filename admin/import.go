@@ -49,12 +49,6 @@ func (a *api) importDefinitions(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case a.importing <- struct{}{}:
-		defer func() { <-a.importing }()
-	case <-r.Context().Done():
-		return nil, unavailable("Another import is still running")
-	}
 	doc, err := readDefinitions(r)
 	if errors.As(err, new(*http.MaxBytesError)) {
 		return nil, err

@@ -67,7 +67,7 @@ func (a *api) overview(r *request) (any, error) {
 	totals := a.survey.Totals(r.Context(), scope)
 	r.lacks(totals.Missing)
 	info := overviewInfo{
-		Product: "Roost", Version: a.Version, Cluster: clusterName(r.view), Node: a.Name, ExchangeTypes: exchangeTypes,
+		Product: "Roost", Version: a.Version, Cluster: r.view.ClusterName(), Node: a.Name, ExchangeTypes: exchangeTypes,
 		RabbitMQVersion: definitions.RabbitMQVersion, ManagementVersion: definitions.RabbitMQVersion,
 		Objects:   objectTotals{r.view.NumQueues(), r.view.NumExchanges(), totals.Connections, totals.Channels, totals.Consumers},
 		Listeners: []listenerInfo{}, MissingNodes: append([]string{}, r.missing...),
@@ -98,18 +98,8 @@ func count[T any](items iter.Seq[T]) (n int) {
 	return n
 }
 
-const clusterNameParameter = "cluster_name"
-
-func clusterName(view *catalog.View) string {
-	name := "roost"
-	if p := view.Parameter(clusterNameParameter); p != nil {
-		_ = json.Unmarshal(p.Value, &name) // A value that is no string leaves the default.
-	}
-	return name
-}
-
 func (a *api) getClusterName(r *request) (any, error) {
-	return map[string]string{"name": clusterName(r.view)}, nil
+	return map[string]string{"name": r.view.ClusterName()}, nil
 }
 
 func (a *api) putClusterName(r *request) (any, error) {
@@ -121,6 +111,6 @@ func (a *api) putClusterName(r *request) (any, error) {
 		return nil, badRequest(`"name" is missing`)
 	}
 	value, _ := json.Marshal(body.Name)
-	_, err := a.write(r, catalog.PutParameter{Name: clusterNameParameter, Value: value})
+	_, err := a.write(r, catalog.PutParameter{Name: catalog.ClusterNameParameter, Value: value})
 	return noContent, err
 }

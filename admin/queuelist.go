@@ -18,7 +18,11 @@ func (a *api) listQueues(r *request) (any, error) {
 	if err := errors.Join(err, bareErr, totalsErr); err != nil {
 		return nil, err
 	}
-	queues, err := filter(l, inVhosts(r, r.view.QueuesIn), func(q *catalog.Queue) string { return q.Name })
+	queues := make([]*catalog.Queue, 0, r.view.NumQueues()) // Growing it would be most of a page's cost.
+	for _, vhost := range r.vhosts() {
+		queues = slices.AppendSeq(queues, r.view.QueuesIn(vhost))
+	}
+	queues, err = filter(l, queues, func(q *catalog.Queue) string { return q.Name })
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,17 @@ func (a *api) serve(route route) http.Handler {
 		defer cancel()
 		r.Request = raw.WithContext(ctx)
 
+		// A route that takes large bodies needs its gate only for those.
+		small := route.maxBody > 0 && r.ContentLength >= 0 && r.ContentLength <= maxBodyBytes
+		if route.gate != nil && !small {
+			select {
+			case route.gate <- struct{}{}:
+				defer func() { <-route.gate }()
+			case <-ctx.Done():
+				writeError(w, unavailable("The node is busy with other large requests"))
+				return
+			}
+		}
 		result, err := a.run(route, r, w)
 		if len(r.missing) > 0 {
 			names := make([]string, len(r.missing))

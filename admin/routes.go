@@ -16,9 +16,15 @@ type route struct {
 	frequent bool // It is not worth a line in the log.
 	maxBody  int64
 	time     time.Duration
+	gate     gate
 }
 
+// A gate bounds how many requests that take much memory run at once.
+type gate chan struct{}
+
 func (a *api) routes() []route {
+	imports, messages := make(gate, 1), make(gate, 4)
+	through := func(g gate, r route) route { r.gate = g; return r }
 	on := func(pattern string, role *role, handle func(*request) (any, error)) route {
 		return route{pattern: pattern, role: role, handle: handle}
 	}
@@ -32,6 +38,7 @@ func (a *api) routes() []route {
 		always(on("GET /api/whoami", management, a.whoami)),
 		always(on("GET /metrics", monitoring, func(*request) (any, error) { return a.metrics, nil })),
 		on("GET /api/overview", management, a.overview),
+		on("GET /api/aliveness-test/{vhost}", management, healthCheck(a.checkReady).handle),
 		on("GET /api/cluster-name", management, a.getClusterName),
 		on("PUT /api/cluster-name", administrator, a.putClusterName),
 
@@ -54,8 +61,8 @@ func (a *api) routes() []route {
 		on("DELETE /api/queues/{vhost}/{queue}", management, a.deleteQueue),
 		on("DELETE /api/queues/{vhost}/{queue}/contents", management, a.purgeQueue),
 		on("GET /api/queues/{vhost}/{queue}/bindings", management, a.listQueueBindings),
-		on("GET /api/queues/{vhost}/{queue}/messages", management, a.browse),
-		frequent(on("POST /api/queues/{vhost}/{queue}/get", management, a.getMessages)),
+		through(messages, on("GET /api/queues/{vhost}/{queue}/messages", management, a.browse)),
+		through(messages, frequent(on("POST /api/queues/{vhost}/{queue}/get", management, a.getMessages))),
 
 		on("GET /api/exchanges", management, a.listExchanges),
 		on("GET /api/exchanges/{vhost}", management, a.listExchanges),
@@ -64,7 +71,7 @@ func (a *api) routes() []route {
 		on("DELETE /api/exchanges/{vhost}/{exchange}", management, a.deleteExchange),
 		on("GET /api/exchanges/{vhost}/{exchange}/bindings/source", management, a.listBindingsFrom),
 		on("GET /api/exchanges/{vhost}/{exchange}/bindings/destination", management, a.listBindingsTo),
-		large(frequent(on("POST /api/exchanges/{vhost}/{exchange}/publish", management, a.publish)), maxPublishBytes),
+		through(messages, large(frequent(on("POST /api/exchanges/{vhost}/{exchange}/publish", management, a.publish)), maxPublishBytes)),
 
 		on("GET /api/bindings", management, a.listBindings),
 		on("GET /api/bindings/{vhost}", management, a.listBindings),
@@ -124,8 +131,8 @@ func (a *api) routes() []route {
 
 		long(on("GET /api/definitions", administrator, a.exportDefinitions)),
 		long(on("GET /api/definitions/{vhost}", administrator, a.exportDefinitions)),
-		long(large(on("POST /api/definitions", administrator, a.importDefinitions), definitions.MaxBytes)),
-		long(large(on("POST /api/definitions/{vhost}", administrator, a.importDefinitions), definitions.MaxBytes)),
+		through(imports, long(large(on("POST /api/definitions", administrator, a.importDefinitions), definitions.MaxBytes))),
+		through(imports, long(large(on("POST /api/definitions/{vhost}", administrator, a.importDefinitions), definitions.MaxBytes))),
 	}
 	for path, check := range a.healthChecks() {
 		routes = append(routes, always(on("GET /api/health/checks/"+path, management, check.handle)))

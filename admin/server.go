@@ -64,16 +64,15 @@ type Server struct {
 
 type api struct {
 	Config
-	survey    *survey.Survey
-	tokens    tokens
-	metrics   http.Handler
-	importing chan struct{} // Lets one import at a time take memory.
+	survey  *survey.Survey
+	tokens  tokens
+	metrics http.Handler
 }
 
 // NewServer returns a node's server. Call it before the node starts, since other nodes ask it for figures.
 func NewServer(config Config) *Server {
 	a := &api{
-		Config: config, tokens: newTokens(config.Secret), importing: make(chan struct{}, 1),
+		Config: config, tokens: newTokens(config.Secret),
 		survey: survey.Start(config.Node, config.Broker, config.Clients, config.Listeners),
 	}
 	a.metrics = metrics.Handler(metrics.Config{

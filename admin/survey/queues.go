@@ -16,7 +16,7 @@ var (
 	askBrowse = question[Browsing, []status.Message]("survey.browse")
 )
 
-// manyQueues is the size past which it is cheaper to hear of every busy queue than to name those wanted.
+// manyQueues is the number past which visiting queues one by one has a cost that clients could feel.
 const manyQueues = 2000
 
 // Queue is a queue as its leader sees it.
@@ -158,10 +158,13 @@ type ranksAnswer struct {
 
 // Rank fetches one number for each queue, which is far cheaper than all their figures.
 func (s *Survey) Rank(ctx context.Context, by Measure) Ranks {
-	found := Ranks{Leaders: Leaders{}, Values: map[catalog.QueueID]float64{}}
+	found := Ranks{Leaders: Leaders{}}
 	found.Missing = askRanks.askAll(ctx, s.node, by, func(from *catalog.Node, a ranksAnswer) bool {
 		for _, g := range a.Groups {
 			found.Leaders[g] = from.Name
+		}
+		if len(found.Values) == 0 { // The nodes lead about equal shares, and growing a large map is slow.
+			found.Values = make(map[catalog.QueueID]float64, len(a.IDs)*len(s.node.View().Nodes()))
 		}
 		for i := range min(len(a.IDs), len(a.Values)) {
 			found.Values[a.IDs[i]] = a.Values[i]
@@ -175,11 +178,11 @@ func (s *Survey) answerRanks(_ context.Context, by Measure) (ranksAnswer, error)
 	if by.Figure < 0 || by.Figure >= numFigures {
 		return ranksAnswer{}, fmt.Errorf("unknown figure %d", by.Figure)
 	}
-	groups, led := s.led(queuesQuestion{All: true})
-	a, now := ranksAnswer{Groups: groups}, time.Now()
-	for i := range led {
-		if value := s.measure(&led[i], by, now); value != 0 {
-			a.IDs, a.Values = append(a.IDs, led[i].ID), append(a.Values, value)
+	load := s.Load()
+	a := ranksAnswer{load.Groups, make([]catalog.QueueID, 0, len(load.Queues)), make([]float64, 0, len(load.Queues))}
+	for i := range load.Queues {
+		if value := s.measure(&load.Queues[i], by, load.At); value != 0 {
+			a.IDs, a.Values = append(a.IDs, load.Queues[i].ID), append(a.Values, value)
 		}
 	}
 	return a, nil

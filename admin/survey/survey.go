@@ -64,7 +64,7 @@ func Start(node Node, broker Broker, clients Clients, listeners func() []Listene
 	askClients.answer(node, s.answerClients)
 	askClose.answer(node, s.answerClose)
 
-	s.record(time.Now(), Load{})
+	s.record(Load{At: time.Now()})
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.running.Go(func() {
@@ -73,7 +73,7 @@ func Start(node Node, broker Broker, clients Clients, listeners func() []Listene
 			case <-ctx.Done():
 				return
 			case <-time.After(time.Until(time.Now().Truncate(Interval).Add(Interval))):
-				s.record(time.Now(), s.Load())
+				s.record(s.readLoad())
 				s.recordSockets(time.Now())
 			}
 		}
@@ -87,15 +87,15 @@ func (s *Survey) Close() {
 	s.running.Wait()
 }
 
-func (s *Survey) record(now time.Time, load Load) {
-	s.queues.record(now, func(yield func(subject[catalog.QueueID], Figures) bool) {
+func (s *Survey) record(load Load) {
+	s.queues.record(load.At, func(yield func(subject[catalog.QueueID], Figures) bool) {
 		for i := range load.Queues {
 			if q := &load.Queues[i]; !yield(queueSubject(q), QueueFigures(q)) {
 				return
 			}
 		}
 	})
-	s.total.record(now, only(load.Total))
+	s.total.record(load.At, only(load.Total))
 }
 
 func queueSubject(q *status.Queue) subject[catalog.QueueID] {

@@ -11,11 +11,13 @@ import (
 
 var askTotals = question[Scope, Totals]("survey.totals")
 
-// Load is what one node carries.
+// Load is what one node carried at one time. It is shared, and must not be changed.
 type Load struct {
+	At     time.Time
 	Node   status.Node
-	Queues []status.Queue // The busy ones that it leads.
-	Total  Figures        // Its counts run from the node's start.
+	Groups []catalog.GroupID // Those that it leads.
+	Queues []status.Queue    // The busy ones that it leads.
+	Total  Figures           // Its counts run from the node's start.
 	// DeadLettersDropped counts, from the node's start, dead letters that were routed nowhere.
 	DeadLettersDropped int64
 }
@@ -26,16 +28,29 @@ type meter struct {
 	mu    sync.Mutex
 	last  map[subject[catalog.QueueID]]metered
 	total metered
+	load  Load // The latest.
 }
 
 type metered struct{ local, remote, deadLettered, dropped int64 }
 
-// Load reads this node's own figures.
+// Load returns this node's own figures. With many busy queues it returns those
+// of the last tick, so that no amount of polling keeps the leaders from their work.
 func (s *Survey) Load() Load {
+	s.meter.mu.Lock()
+	last := s.meter.load
+	s.meter.mu.Unlock()
+	if len(last.Queues) > manyQueues {
+		return last
+	}
+	return s.readLoad()
+}
+
+func (s *Survey) readLoad() Load {
 	m := &s.meter
 	m.mu.Lock() // Held over the reading too, so that readings are metered in order.
 	defer m.mu.Unlock()
-	load := Load{Node: s.broker.Status(), Queues: s.broker.BusyQueues()}
+	load := Load{At: time.Now(), Node: s.broker.Status()}
+	load.Groups, load.Queues = s.led(queuesQuestion{All: true})
 	load.Total = trafficFigures(load.Node.Traffic)
 	next := make(map[subject[catalog.QueueID]]metered, len(m.last))
 	for i := range load.Queues {
@@ -54,6 +69,7 @@ func (s *Survey) Load() Load {
 	m.last = next
 	load.Total[Local], load.Total[Remote], load.Total[DeadLettered] = m.total.local, m.total.remote, m.total.deadLettered
 	load.DeadLettersDropped = m.total.dropped
+	m.load = load
 	return load
 }
 
@@ -99,14 +115,14 @@ func (t *Totals) Vhost(name string) *Reading {
 }
 
 func (s *Survey) answerTotals(_ context.Context, scope Scope) (Totals, error) {
-	load, view, now := s.Load(), s.node.View(), time.Now()
+	load, view := s.Load(), s.node.View()
 	t := Totals{
-		Reading: s.total.read(subject[struct{}]{}, load.Total, now, scope.History),
+		Reading: s.total.read(subject[struct{}]{}, load.Total, load.At, scope.History),
 		Vhosts:  map[string]*Reading{}, Listeners: map[string][]Listener{"": s.listeners()},
 	}
 	for i := 0; scope.Vhosts && i < len(load.Queues); i++ {
 		if known := view.QueueByID(load.Queues[i].ID); known != nil {
-			q := s.readQueue(&load.Queues[i], now, 0)
+			q := s.readQueue(&load.Queues[i], load.At, 0)
 			t.Vhost(known.Vhost).Add(&q.Reading)
 		}
 	}
