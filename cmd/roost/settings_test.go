@@ -76,7 +76,7 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 		"--memory-limit=0", "--memory-limit=101%", "--memory-limit=1.5", "--memory-limit=lots", "--memory-limit=1,5GiB",
 		"--disk-free-limit=-1", "--disk-free-limit=0.1", "--disk-free-limit=10%", "--disk-free-limit=9EiB",
 		"--debug-addr=:6060", "--debug-addr=0.0.0.0:6060", "--default-user=ann", "--default-pass=pw",
-		"--amqps-addr=:5671", "--tls-cert=node.pem", "--tls-client-auth=maybe", "--config=/no/such/file",
+		"--proxy-protocol-from=proxy.example", "--proxy-protocol-from=10.0.0.0/33", "--amqps-addr=:5671", "--tls-cert=node.pem", "--tls-client-auth=maybe", "--config=/no/such/file",
 	} {
 		name, _, _ := strings.Cut(arg, "=")
 		if _, err := parseServe(arg); err == nil || !strings.Contains(err.Error(), name) {

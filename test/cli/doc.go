@@ -1,2 +1,2 @@
-// Package cli tests the roost command on real processes: starting, stopping, settings and roost dev.
+// Package cli tests the roost command on real processes: starting and stopping, settings, and each command against running nodes.
 package cli

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -118,4 +119,38 @@ func TestNodeWithoutItsClusterIsNotReadyAndStops(t *testing.T) {
 		t.Errorf("/readyz answered %d", status)
 	}
 	must(t, node.Stop())
+}
+
+func TestEverythingWorksWithNoSettings(t *testing.T) {
+	node := &rig.Node{AMQPAddr: "127.0.0.1:5672", HTTPAddr: "127.0.0.1:15672"}
+	for _, addr := range []string{node.AMQPAddr, node.HTTPAddr} {
+		listener, err := net.Listen("tcp", addr)
+		if err != nil {
+			t.Skipf("%s is taken", addr)
+		}
+		must(t, listener.Close())
+	}
+	serve := launch(t, t.TempDir(), "serve")
+	serve.await(`for=amqp addr=127\.0\.0\.1:5672\n.*for=http addr=127\.0\.0\.1:15672\n`)
+	eventually(t, "/readyz", func() bool { return node.Ready() == nil })
+	sh := shell{t: t}
+	sh.ok("health")
+	sh.ok("queues", "declare", "jobs")
+	sh.ok("publish", "jobs", "hello")
+	equal(t, "the message", sh.ok("consume", "jobs", "-n1"), "hello\n")
+	serve.stop(syscall.SIGTERM)
+}
+
+func TestCollectorsLimitFollowsTheMemoryLimit(t *testing.T) {
+	t.Parallel()
+	for settings, want := range map[string]int{
+		"ROOST_MEMORY_LIMIT=1GB":                   850e6,
+		"ROOST_MEMORY_LIMIT=1MiB":                  48 << 20,
+		"ROOST_MEMORY_LIMIT=1GB GOMEMLIMIT=300MiB": 300 << 20,
+	} {
+		env := append([]string{"GOMEMLIMIT=", "ROOST_LOG_LEVEL=debug"}, strings.Fields(settings)...)
+		if log := rig.New(t, rig.Options{Nodes: 1, Env: env}).Nodes[0].Log(); !strings.Contains(log, fmt.Sprintf("soft_limit=%d\n", want)) {
+			t.Errorf("%s: the limit is not %d", settings, want)
+		}
+	}
 }

@@ -63,6 +63,12 @@ func TestTLS(t *testing.T) {
 			cluster := rig.Idle(t, rig.Options{Nodes: 1, Flags: c.flags})
 			amqps, https := cluster.Ports.Next(), cluster.Ports.Next()
 			must(t, cluster.Nodes[0].Start("--amqps-addr", amqps, "--https-addr", https, "--tls-cert", server.certFile, "--tls-key", server.keyFile))
+			secure := []string{"--url", "https://" + https, "--client-cert", known.certFile, "--client-key", known.keyFile}
+			sh := shell{t: t}
+			sh.fails("--ca-cert", append([]string{"status"}, secure...)...)
+			sh = sh.with("ROOST_CA_CERT=" + server.certFile)
+			sh.ok(append([]string{"queues", "declare", "q"}, secure...)...)
+			sh.ok(append([]string{"publish", "q", "over TLS"}, secure...)...)
 			for client, want := range c.admitted {
 				config := &tls.Config{RootCAs: roots, GetClientCertificate: func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 					return &client.Certificate, nil

@@ -121,6 +121,7 @@ func leader(ask *local.Node, queue string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	api.Quiet = true
 	var group struct{ Leader string }
 	err = api.Get(remote.Path("queues", "/", queue, "leader"), &group)
 	return group.Leader, err

@@ -42,10 +42,11 @@ func (m *move) run(ctx context.Context, source, target *amqp.Connection) (err er
 		return atSource(err)
 	}
 	m.users = map[string]bool{"": true}
-	err = m.carry(ctx, m.Left)
+	if err = m.carry(ctx, m.Left); errors.Is(err, errInterrupted) {
+		err = cmp.Or(m.carryPrefetched(), err)
+	}
 	// Even after a failure, what Roost has confirmed is acked, so that it is not moved twice.
-	// The answer to the close shows that the acks have arrived.
-	return cmp.Or(err, m.settle(), atSource(remote.Plain(m.from.Close())))
+	return cmp.Or(err, m.settle(), atSource(m.from.finish()))
 }
 
 func (m *move) recount(source *amqp.Connection) error {
@@ -72,6 +73,22 @@ func (m *move) carry(ctx context.Context, total int) error {
 			return atSource(err)
 		}
 		if err := m.forward(d); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// carryPrefetched leaves the source nothing to take back, which it might put out of order.
+func (m *move) carryPrefetched() error {
+	if m.from.deliveries == nil {
+		return nil
+	}
+	if err := m.from.Cancel(consumerTag, false); err != nil {
+		return atSource(m.from.Explain(err))
+	}
+	for d := range m.from.deliveries {
+		if err := m.forward(&d); err != nil {
 			return err
 		}
 	}
@@ -133,16 +150,26 @@ func (m *move) settle() error {
 	sent := m.sent
 	m.sent = nil
 	safe, err := m.to.Settle()
+	if err == nil && len(sent) > 0 {
+		return m.ack(sent[len(sent)-1], len(sent))
+	}
 	for i, tag := range sent {
-		if !safe[i] {
-			continue
+		if safe[i] {
+			if err := m.ack(tag, 1); err != nil {
+				return err
+			}
 		}
-		if err := m.from.Ack(tag, false); err != nil {
-			return atSource(m.from.Explain(err))
-		}
-		m.Moved, m.Left = m.Moved+1, m.Left-1
 	}
 	return atTarget(err)
+}
+
+// ack settles the count messages that end with tag.
+func (m *move) ack(tag uint64, count int) error {
+	if err := m.from.Ack(tag, count > 1); err != nil {
+		return atSource(m.from.Explain(err))
+	}
+	m.Moved, m.Left = m.Moved+count, m.Left-count
+	return nil
 }
 
 func atSource(err error) error {

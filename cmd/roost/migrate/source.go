@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 )
 
 const (
+	consumerTag = "roost-migrate"
 	// lull is how long a batch waits for another message.
 	lull = 100 * time.Millisecond
 	// stallLimit is how long the source may have messages and deliver none.
@@ -39,9 +41,18 @@ func newReader(source *amqp.Connection, q *queue, prefetch int) (*reader, error)
 		return r, nil
 	}
 	if err = ch.Qos(prefetch, 0, false); err == nil {
-		r.deliveries, err = ch.Consume(q.Name, "", false, false, false, false, nil)
+		r.deliveries, err = ch.Consume(q.Name, consumerTag, false, false, false, false, nil)
 	}
 	return r, ch.Explain(err)
+}
+
+// finish returns once the source has the acks. RabbitMQ's quorum queues drop the
+// last acks of a channel that simply closes, but not those ahead of a cancel.
+func (r *reader) finish() (err error) {
+	if r.deliveries != nil {
+		err = r.Explain(r.Cancel(consumerTag, false))
+	}
+	return cmp.Or(err, remote.Plain(r.Close()))
 }
 
 // next returns nil if no message comes soon.

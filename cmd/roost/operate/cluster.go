@@ -41,6 +41,7 @@ func (c *Change) follow(finished func(cluster.Status) bool, outcome string, a ..
 	if c.NoWait {
 		return c.done("The change is decided. Follow it with `roost status`.")
 	}
+	c.api.Quiet = true
 	live, answered := console.NewLive(os.Stderr), time.Now()
 	for ; ; time.Sleep(pollInterval) {
 		var status cluster.Status

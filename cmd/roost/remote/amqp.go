@@ -51,11 +51,12 @@ func (c *Client) Dial(flags AMQP, vhost, purpose string) (*amqp.Connection, erro
 	conn, err := amqp.DialConfig(u.String(), amqp.Config{
 		Vhost: vhost, TLSClientConfig: c.tls.Clone(), Properties: amqp.Table{"connection_name": "roost " + purpose},
 	})
+	exception, _ := errors.AsType[*amqp.Error](err)
 	switch {
 	case errors.Is(err, amqp.ErrCredentials):
 		return nil, fmt.Errorf("%s refused the login of %q; %s", u.Host, u.User.Username(), loginAdvice)
-	case errors.Is(err, amqp.ErrVhost):
-		return nil, fmt.Errorf("%q may not open that vhost, or it does not exist; see `roost vhosts` and `roost users permissions`", u.User.Username())
+	case exception != nil && exception.Code == amqp.NotAllowed:
+		return nil, fmt.Errorf("%w; see `roost vhosts` and `roost users grant`", Plain(err))
 	case err != nil:
 		return nil, fmt.Errorf("no AMQP connection to %s: %w; %s", u.Host, Plain(err),
 			dialAdvice(err, "start a node with `roost serve`, or name one with --amqp-url"))

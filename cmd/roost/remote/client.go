@@ -12,7 +12,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/roostmq/roost/cmd/roost/console"
@@ -26,17 +25,18 @@ const (
 	LongTimeout = 5*time.Minute + 5*time.Second
 )
 
-// Client calls one node.
+// Client calls one node, from one goroutine.
 type Client struct {
 	// Timeout bounds each request.
 	Timeout time.Duration
+	// Quiet leaves out the warning that an answer lacks a node's figures, which is otherwise given once.
+	Quiet bool
 
 	login     Login
 	base      *url.URL
 	user      *url.Userinfo // Nil until it is needed, so that nobody is asked for nothing.
 	tls       *tls.Config
 	transport *http.Transport
-	warn      sync.Once
 }
 
 // Client checks the flags. It does not connect.
@@ -153,8 +153,9 @@ func (c *Client) exchange(method, path string, body []byte) ([]byte, error) {
 	if response.StatusCode/100 != 2 {
 		return nil, c.refusal(response, answer)
 	}
-	if missing, _ := url.PathUnescape(response.Header.Get("Roost-Missing-Nodes")); missing != "" {
-		c.warn.Do(func() { console.Note("warning: no answer from %s, so some figures are missing", missing) })
+	if missing, _ := url.PathUnescape(response.Header.Get("Roost-Missing-Nodes")); missing != "" && !c.Quiet {
+		c.Quiet = true
+		console.Note("warning: no answer from %s, so some figures are missing", missing)
 	}
 	return answer, nil
 }
