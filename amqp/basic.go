@@ -67,7 +67,7 @@ func (ch *channel) consume(ctx context.Context, m *wire.BasicConsume) error {
 }
 
 func (ch *channel) subscribe(ctx context.Context, name string, s dispatch.Subscription) error {
-	if name == dispatch.ReplyToQueue {
+	if name == dispatch.ReplyToQueue || name == "" && ch.lastQueue == dispatch.ReplyToQueue {
 		return ch.ConsumeReplies(s)
 	}
 	q, err := ch.useQueue(name, catalog.Read)

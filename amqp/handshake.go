@@ -124,6 +124,7 @@ func (g *greeting) login() error {
 		ServerProperties: field.Table{
 			"product": "RabbitMQ", "version": compatibleVersion, "platform": "Roost " + g.server.Version, "roost_version": g.server.Version,
 			"information": "This is Roost, a broker that is compatible with RabbitMQ.", "capabilities": capabilities,
+			"cluster_name": g.server.broker.View().ClusterName(), "copyright": "Copyright the Roost authors",
 		},
 	})
 	if err != nil {

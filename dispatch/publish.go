@@ -94,8 +94,9 @@ func (ch *Channel) route(ctx context.Context, it *item) (legs []leg, routed bool
 		return d.legs, len(d.legs) > 0, nil
 	}
 	if len(it.Exchange) == 0 && bytes.HasPrefix(it.Key, []byte(replyAddressPrefix)) {
-		ch.client.sendDirectReply(ctx, it)
-		return nil, true, nil
+		if routed = ch.publishReply(ctx, it); extraKeys == nil {
+			return nil, routed, nil
+		}
 	}
 
 	d = &destination{key: string(it.Key)}
@@ -110,7 +111,7 @@ func (ch *Channel) route(ctx context.Context, it *item) (legs []leg, routed bool
 	if d.legs = ch.client.session.legsOf(queues); byKey && extraKeys == nil {
 		ch.remember(d)
 	}
-	return d.legs, len(d.legs) > 0, nil
+	return d.legs, routed || len(d.legs) > 0, nil
 }
 
 func (ch *Channel) remember(d *destination) {

@@ -96,18 +96,42 @@ func (c *Client) callReplyNode(ctx context.Context, address string, req []byte) 
 	return len(answer) > 0
 }
 
-// sendDirectReply passes a message straight to a consumer, at most once.
-func (c *Client) sendDirectReply(ctx context.Context, it *item) {
-	if it.large != nil {
-		it.Body = it.large.Bytes()
+// directReply is a message for a reply address, encoded for the consumer's node.
+type directReply struct {
+	address string
+	msg     []byte
+}
+
+// publishReply sends a direct reply, or keeps it for the transaction's commit.
+// It reports false if the address names no serving node.
+func (ch *Channel) publishReply(ctx context.Context, it *item) (routed bool) {
+	c, m, r := ch.client, it.Message, directReply{address: string(it.Key)}
+	if _, ok := c.broker.replyNode(r.address); !ok {
+		return false
 	}
-	address := string(it.Key)
-	w := c.encodeReply(append(proto.Envelope{}.Append(nil), byte(proto.KindDirectReply)), address)
-	msg := message.Append(w.B, &it.Message)
-	if len(msg) > inlineBytes { // A call holds the sender back, where a send would pile up.
-		c.callReplyNode(ctx, address, msg[proto.EnvelopeSize+1:])
-	} else if to, ok := c.broker.replyNode(address); ok {
-		c.broker.send(to, msg)
+	if it.large != nil {
+		m.Body = it.large.Bytes()
+	}
+	if mayHaveBCC(m.Properties) {
+		m.Properties = shownProperties(m.Properties, 0)
+	}
+	w := c.encodeReply(append(proto.Envelope{}.Append(nil), byte(proto.KindDirectReply)), r.address)
+	if r.msg = message.Append(w.B, &m); ch.tx != nil {
+		ch.tx.replies, ch.tx.replyBytes = append(ch.tx.replies, r), ch.tx.replyBytes+len(r.address)+len(r.msg)
+	} else {
+		c.sendDirectReplies(ctx, r)
+	}
+	return true
+}
+
+// sendDirectReplies passes messages straight to their consumers, at most once.
+func (c *Client) sendDirectReplies(ctx context.Context, replies ...directReply) {
+	for _, r := range replies {
+		if len(r.msg) > inlineBytes { // A call holds the sender back, where a send would pile up.
+			c.callReplyNode(ctx, r.address, r.msg[proto.EnvelopeSize+1:])
+		} else if to, ok := c.broker.replyNode(r.address); ok {
+			c.broker.send(to, r.msg)
+		}
 	}
 }
 

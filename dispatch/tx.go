@@ -21,8 +21,10 @@ const (
 
 // transaction is what a channel has done since its last commit, beside the publishes in its stage.
 type transaction struct {
-	verdicts []verdict
-	charged  int
+	verdicts   []verdict
+	replies    []directReply
+	replyBytes int
+	charged    int
 }
 
 type verdict struct {
@@ -47,10 +49,10 @@ var errNotTransactional = catalog.Errorf(catalog.PreconditionFailed, "channel is
 
 func (t *transaction) grew(ch *Channel) error {
 	s := &ch.stage
-	if s.bytes > maxTxBytes || s.messages > maxTxMessages || s.references > maxTxReferences {
+	if s.bytes+t.replyBytes > maxTxBytes || s.messages+len(t.replies) > maxTxMessages || s.references > maxTxReferences {
 		return catalog.Errorf(catalog.PreconditionFailed, "transaction is too large: the limits are %d MiB and %d messages; commit more often", MaxBodyBytes>>20, maxTxReferences)
 	}
-	more := s.bytes - freeTxBytes - t.charged
+	more := s.bytes + t.replyBytes - freeTxBytes - t.charged
 	for _, b := range s.bodies {
 		more -= b.charged
 	}
@@ -96,6 +98,7 @@ func (ch *Channel) Commit(ctx context.Context) error {
 	if ch.tx == nil {
 		return errNotTransactional
 	}
+	defer ch.client.sendDirectReplies(ctx, ch.tx.replies...)
 	p, verdicts := ch.tx.end(ch)
 	ch.mu.Lock()
 	ch.count(ch.unflushed)

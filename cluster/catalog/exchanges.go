@@ -143,7 +143,9 @@ func (v *View) resolveExchange(x *Exchange) {
 			alternate = p.Definition[alternateExchange]
 		}
 	}
-	x.Alternate, x.HasAlternate = alternate.(string)
+	// An empty name means none, where for dead letters it means the default exchange.
+	x.Alternate, _ = alternate.(string)
+	x.HasAlternate = x.Alternate != ""
 }
 
 func (t *transaction) putExchange(x *Exchange) {

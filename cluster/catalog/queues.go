@@ -77,6 +77,10 @@ func (c DeclareQueue) apply(t *transaction) *Error {
 		}
 		q.Durable, group = false, t.Node(c.Owner.Session.Node).LocalGroup
 	}
+	if args[QueueTypeArgument] == "undefined" { // How RabbitMQ 3.13 and 4.0 show a queue without a type.
+		delete(args, QueueTypeArgument)
+		q.Args = args.Encode()
+	}
 	if err := checkQueueArguments(resource{"queue", c.Name, c.Vhost}, args); err != nil {
 		return err
 	}

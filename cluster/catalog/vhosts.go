@@ -80,6 +80,18 @@ type Parameter struct {
 	Value json.RawMessage
 }
 
+// ClusterNameParameter is the parameter that holds the cluster's name.
+const ClusterNameParameter = "cluster_name"
+
+// ClusterName returns the name that clients and operators see.
+func (v *View) ClusterName() string {
+	name := "roost"
+	if p := v.Parameter(ClusterNameParameter); p != nil {
+		_ = json.Unmarshal(p.Value, &name) // A value that is no string leaves the default.
+	}
+	return name
+}
+
 // PutParameter sets a global parameter to a JSON value.
 type PutParameter Parameter
 

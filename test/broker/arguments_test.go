@@ -68,3 +68,11 @@ func TestRedeclareWithAnotherIntegerWidth(t *testing.T) {
 	q := queueOn(t, 0, amqp.Table{"x-message-ttl": int16(300)})
 	Open(t, 1).Declare(q, amqp.Table{"x-message-ttl": int64(300)})
 }
+
+func TestUndefinedQueueTypeMeansNone(t *testing.T) {
+	t.Parallel()
+	ch := Open(t, 0)
+	q := ch.Declare(ch.Queue(amqp.Table{"x-queue-type": "undefined"}), nil)
+	ch.Put(q, "m")
+	ch.Drain(q, "m")
+}

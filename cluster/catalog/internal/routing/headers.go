@@ -82,6 +82,9 @@ func (c *condition) holds(headers field.Raw) bool {
 		return ok && n == want
 	}
 	switch c.value.(type) {
+	case string, []byte:
+		// Clients differ in which of the two they send, and only the type's letter tells them apart.
+		return (got[0] == 'S' || got[0] == 'x') && bytes.Equal(got[1:], c.encoded[1:])
 	case float32, float64, []any, field.Table:
 		// Only these can be equal with different bytes, and only they cost an allocation.
 		return field.Equal(got.Decode(), c.value)
