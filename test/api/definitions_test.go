@@ -68,6 +68,20 @@ func TestLargeImport(t *testing.T) {
 	c.get("/api/overview").has("queue_totals.messages", "2401")
 }
 
+// A node with this many busy queues reads their totals only at its ticks.
+func TestTotalsOfManyBusyQueues(t *testing.T) {
+	t.Parallel()
+	Own(t, rig.Options{Nodes: 1})
+	c, ch := guest(t, 0), Open(t, 0)
+	c.do("POST /api/definitions/%2F", fannedOut(2100)).is(204)
+	ch.Send("amq.fanout", "", Text("a"))
+	c.awaits("/api/overview", "queue_totals.messages", "2100")
+	ch.Put("q7", "b")
+	c.get(queuePath("q7")).has("messages", "2")
+	c.awaits("/api/overview", "queue_totals.messages", "2101")
+	c.get("/api/queues?page=1&sort=messages&sort_reverse=true").has("items.0.name", `"q7"`)
+}
+
 // fannedOut defines n queues, each bound to amq.fanout.
 func fannedOut(n int) string {
 	var queues, bindings []string

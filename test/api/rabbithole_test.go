@@ -37,6 +37,7 @@ func same(t *testing.T, want string, got ...any) {
 	Equal(t, "decoded", fmt.Sprintln(got...), want+"\n")
 }
 
+//nolint:bodyclose // rabbitHole returns no response.
 func TestRabbitHoleReadsTheCluster(t *testing.T) {
 	t.Parallel()
 	c, _ := rabbitHole(t, 1)
