@@ -46,7 +46,7 @@ fuzz:
 
 test-clients: build
 	test/clients/install
-	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags clients ./test/clients
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -p 1 -tags clients ./test/clients ./test/examples
 
 # promtool comes with Prometheus.
 PROMTOOL ?= promtool
