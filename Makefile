@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 
 UNIT = $(shell go list ./... | grep -v '/roost/test/')
 
-.PHONY: build run lint test race fuzz test-clients test-ui test-rules bench up down test-compose test-deploy dist clean
+.PHONY: build run lint test race fuzz test-clients test-ui test-rules chaos chaos-mutants bench up down test-compose test-deploy dist clean
 
 build:
 	go build -o bin/roost ./cmd/roost
@@ -56,6 +56,13 @@ test-rules:
 # Needs chromium on PATH. Screenshots go to bin/screenshots.
 test-ui: build
 	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags ui ./test/ui -screenshots $(CURDIR)/bin/screenshots
+
+# ARGS='-seed 7 -faults 25' repeats one round.
+chaos: build
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -v -timeout 1h ./test/chaos -run 'LongSchedule|PowerCuts' -parallel 4 -faults 500 -cuts 25 $(ARGS)
+
+chaos-mutants:
+	go test -count=1 -v ./test/chaos -run Catches -parallel 4 -mutants
 
 bench: build
 	ROOST=$(CURDIR)/bin/roost go run ./test/bench $(ARGS)

@@ -64,8 +64,8 @@ type Config struct {
 	// partition a cluster with it.
 	Dial func(ctx context.Context, addr string) (net.Conn, error)
 
-	// segmentBytes lets tests truncate logs, and so need snapshots, with little data.
-	segmentBytes int64
+	// SegmentBytes lets tests truncate logs, and so need snapshots, with little data.
+	SegmentBytes int64
 }
 
 // complete fills in defaults and refuses what cannot work.

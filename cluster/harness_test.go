@@ -91,7 +91,7 @@ func (c *testCluster) define(options ...func(*Config)) *testNode {
 	name := fmt.Sprintf("n%d", len(c.nodes)+1)
 	n := &testNode{disk: vfs.NewCrashableMem(), config: Config{
 		Name: name, DataDir: "/data", ClusterAddr: c.address(), Secret: "a secret for the tests", Version: "test",
-		FailureTimeout: time.Second, Seed: []catalog.Command{catalog.PutVhost{Name: "/"}}, segmentBytes: 64 << 10,
+		FailureTimeout: time.Second, Seed: []catalog.Command{catalog.PutVhost{Name: "/"}}, SegmentBytes: 64 << 10,
 		Logger: slog.New(slog.NewTextHandler(&c.log, &slog.HandlerOptions{Level: slog.LevelDebug})).With("node", name),
 	}}
 	for _, option := range options {

@@ -106,7 +106,7 @@ func writeMeta(store *raftlog.Store, key string, value any) error {
 
 func storeOptions(cfg Config) raftlog.Options {
 	return raftlog.Options{
-		FS: cfg.FS, Dir: cfg.FS.PathJoin(cfg.DataDir, storeDir), SegmentBytes: cfg.segmentBytes, Logger: cfg.Logger, Registerer: cfg.Registerer,
+		FS: cfg.FS, Dir: cfg.FS.PathJoin(cfg.DataDir, storeDir), SegmentBytes: cfg.SegmentBytes, Logger: cfg.Logger, Registerer: cfg.Registerer,
 	}
 }
 

@@ -90,7 +90,7 @@ func Prepare(options Options) (*Cluster, error) {
 	}
 	if size > 1 {
 		for _, n := range c.Nodes {
-			n.joinFlags = []string{"--join", strings.Join(join, ","), "--bootstrap-expect", strconv.Itoa(size)}
+			n.JoinFlags = []string{"--join", strings.Join(join, ","), "--bootstrap-expect", strconv.Itoa(size)}
 		}
 	}
 	return c, nil
@@ -114,11 +114,14 @@ func (c *Cluster) StartAll() error {
 }
 
 // KillAll sends SIGKILL to every node at once, and waits until they are gone.
-func (c *Cluster) KillAll() {
-	for _, n := range c.Nodes {
+func (c *Cluster) KillAll() { Kill(c.Nodes...) }
+
+// Kill is KillAll for some nodes.
+func Kill(nodes ...*Node) {
+	for _, n := range nodes {
 		n.sendKill()
 	}
-	for _, n := range c.Nodes {
+	for _, n := range nodes {
 		n.Kill()
 	}
 }

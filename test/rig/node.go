@@ -25,8 +25,8 @@ type Node struct {
 	// Binary, Flags and Env apply from the node's next start.
 	Binary     string
 	Flags, Env []string
-
-	joinFlags []string
+	// JoinFlags say how the node finds the others.
+	JoinFlags []string
 
 	mu      sync.Mutex
 	current *process // The latest run; nil before the first.
@@ -64,7 +64,7 @@ func (n *Node) Launch(flags ...string) error {
 	cmd := exec.Command(n.Binary, slices.Concat([]string{
 		"serve", "--node-name", n.Name, "--data-dir", n.DataDir,
 		"--amqp-addr", n.AMQPAddr, "--http-addr", n.HTTPAddr, "--cluster-addr", n.ClusterAddr,
-	}, n.joinFlags, n.Flags, flags)...)
+	}, n.JoinFlags, n.Flags, flags)...)
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "ROOST") })
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(inherited, n.Env...), log, log
 	if err := cmd.Start(); err != nil {
