@@ -37,7 +37,7 @@ function DeepestQueues({ vhost }) {
 
 export function Overview({ vhost, cluster }) {
   return html`
-    <${Page} title="Overview">
+    <${Page} title="Overview" kind=${vhost && 'Totals and charts are for all vhosts'}>
       ${loaded(usePollWithHistory('overview'), (overview) => html`
         ${totals(overview)}
         <${Traffic} counts=${overview.queue_totals} source=${overview} />`)}

@@ -24,7 +24,7 @@ function options(element, series, onHover) {
   return {
     width: element.clientWidth,
     height: HEIGHT,
-    padding: [8, 24, 0, 0],
+    padding: [8, 30, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false } },
     scales: { y: { range: (_plot, _min, max) => [0, Math.max(max * 1.1, 4)] } },

@@ -14,15 +14,14 @@ function hold({ held_by: heldBy }) {
 }
 
 function limits(consumer) {
-  const all = [
+  return tags([
     !consumer.ack_required && 'no acks',
     consumer.prefetch_count > 0 && `prefetch ${count(consumer.prefetch_count)}`,
     consumer.prefetch_auto && 'automatic prefetch',
     consumer.prefetch_size > 0 && `prefetch ${bytes(consumer.prefetch_size)}`,
     consumer.channel_prefetch_count > 0 && `channel ${count(consumer.channel_prefetch_count)}`,
     consumer.window != null && `window ${count(consumer.window)}`,
-  ];
-  return all.some(Boolean) ? tags(all) : muted('none');
+  ]) || muted('none');
 }
 
 const node = (consumer) =>

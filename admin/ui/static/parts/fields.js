@@ -1,9 +1,9 @@
 // The fields of forms. They keep their own values, which the form reads when it is sent.
+import { withQuery } from '../lib/api.js';
 import { visible } from '../lib/format.js';
 import { usePoll } from '../lib/poll.js';
 import { chosenVhost } from '../lib/session.js';
 import { html, useId, useState } from '../lib/view.js';
-import { withQuery } from '../lib/api.js';
 
 export const labelled = (label, control, hint) =>
   html`<label class="field"><span>${label}</span>${control}${hint && html`<small>${hint}</small>`}</label>`;

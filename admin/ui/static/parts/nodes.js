@@ -19,7 +19,7 @@ function usage(node) {
   const room = Math.max(0, node.disk_free - node.disk_free_limit);
   return html`
     ${gauge('Memory', node.memory_used / node.memory_limit, node.alarms.includes('memory'), `${bytes(node.memory_used)} of ${bytes(node.memory_limit)}`)}
-    ${gauge('Disk', node.disk_used / (node.disk_used + room), node.alarms.includes('disk'), `${bytes(node.disk_used)}, ${bytes(node.disk_free)} free`,
+    ${gauge('Disk', node.disk_used / (node.disk_used + room), node.alarms.includes('disk'), `${bytes(node.disk_used)} used, ${bytes(node.disk_free)} free`,
       `The alarm starts below ${bytes(node.disk_free_limit)} free.`)}`;
 }
 

@@ -6,6 +6,8 @@ import { html } from '../lib/view.js';
 
 const notice = (tone, headline, rest) => html`<p class="notice ${tone}" key=${headline}><b>${headline}</b> ${rest}</p>`;
 
+const capitalised = (reason) => reason.replace(/^./, (first) => first.toUpperCase());
+
 const names = (nodes) => listOf(nodes.map(visible));
 
 export function Notices({ cluster }) {
@@ -18,7 +20,7 @@ export function Notices({ cluster }) {
   const missing = [...new Set([...down, ...all.flatMap((answer) => answer.missing ?? [])])].sort();
   return html`
     <div class="notices" role="status">
-      ${failed.length > 0 && notice('bad', stale.length ? `Out of date since ${clock(Math.max(...stale))}.` : 'No answer.', failed[0].error.message)}
+      ${failed.length > 0 && notice('bad', stale.length ? `Out of date since ${clock(Math.max(...stale))}.` : 'No answer.', capitalised(failed[0].error.message))}
       ${missing.length > 0 && notice('warn', `No answer from ${names(missing)}.`,
         `Counts, rates and lists leave out ${missing.length === 1 ? 'its' : 'their'} clients, and any queue that no other node has taken over.`)}
       ${[['memory', 'Memory'], ['disk', 'Disk']].map(([alarm, label]) => {

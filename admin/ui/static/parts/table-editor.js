@@ -4,7 +4,8 @@ import { html, useId, useLayoutEffect, useRef, useState } from '../lib/view.js';
 
 // For each type: how to tell a value of it, and what to ask for.
 const TYPES = {
-  text: { holds: (value) => typeof value === 'string' },
+  // A one-line field would drop line breaks, so text that has them is edited as JSON.
+  text: { holds: (value) => typeof value === 'string' && !/[\r\n]/.test(value) },
   number: { holds: (value) => typeof value === 'number' || value instanceof Number, wanted: 'a number' },
   boolean: { holds: (value) => typeof value === 'boolean', wanted: 'true or false', choices: ['true', 'false'] },
   JSON: { holds: (value) => value !== undefined, wanted: 'JSON' },

@@ -17,7 +17,9 @@ export const status = (tone, label, title) => html`<span class="status ${tone}" 
 
 export const muted = (text) => html`<span class="muted">${text}</span>`;
 
-export const tags = (labels) => html`<span class="tags">${labels.filter(Boolean).map((label) => html`<span class="tag">${label}</span>`)}</span>`;
+/** A falsy label is left out. */
+export const tags = (labels) => labels.some(Boolean) &&
+  html`<span class="tags">${labels.filter(Boolean).map((label) => html`<span class="tag">${label}</span>`)}</span>`;
 
 /** The flags that a queue or exchange was declared with. */
 export const flagsOf = (object) => [
