@@ -23,6 +23,7 @@ type consumer struct {
 	started   bool // The client knows of it.
 	answered  bool // The leader has answered its Subscribe.
 	cancelled bool
+	lingers   bool          // It is a single active consumer, which may have grants on their way.
 	left      bool          // It has been unsubscribed, or that is on its way.
 	gone      chan struct{} // Closed when that is done.
 
@@ -52,6 +53,7 @@ func (ch *Channel) Consume(ctx context.Context, q *catalog.Queue, s Subscription
 	r := ch.client.session.routeTo(q)
 	c := &consumer{Subscription: s, options: opts, id: ch.client.broker.nextID(), channel: ch, route: r, queue: q.ID, gone: make(chan struct{})}
 	c.window.open(opts.windowSize)
+	c.lingers = q.Settings.SingleActive
 	if opts.autoPrefetch && !s.NoAck {
 		c.auto = &autoPrefetch{consumer: c, size: 1}
 	}
@@ -167,13 +169,17 @@ func (c *consumer) orphan() {
 }
 
 // unsubscribeIfDue ends a cancelled consumer at the leader. It waits for what
-// the consumer returned to be back in place, since a single active consumer's
-// successor must start with that.
+// the consumer returned or declined to be back in place, since a single active
+// consumer's successor must start with that.
 func (c *consumer) unsubscribeIfDue() {
 	if !c.cancelled || !c.answered || c.returning > 0 || c.left {
 		return
 	}
 	ch := c.channel
+	if c.lingers {
+		c.outwaitGrants()
+		return
+	}
 	if c.left = true; c.route == nil || !c.route.unseat(c) {
 		delete(ch.leaving, c)
 		close(c.gone)
@@ -194,6 +200,21 @@ func (c *consumer) unsubscribeIfDue() {
 		} else {
 			finish()
 		}
+	}}, nil)
+	ch.flushLater(c.route)
+}
+
+// outwaitGrants takes away the consumer's credit and makes a round trip, after which no grant is on its way.
+func (c *consumer) outwaitGrants() {
+	ch := c.channel
+	c.lingers = false
+	c.returning++
+	c.sendCredit()
+	c.route.start(&call{Request: proto.Request{Op: proto.Inspect, Queue: c.queue}, then: func(proto.Reply) {
+		ch.mu.Lock()
+		defer ch.unlock(kicking)
+		c.returning--
+		c.unsubscribeIfDue()
 	}}, nil)
 	ch.flushLater(c.route)
 }

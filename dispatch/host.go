@@ -61,7 +61,7 @@ func (h *host) Apply(index, term uint64, data []byte) (wantCheckpoint bool) {
 	if h.leader != nil {
 		err = h.leader.Apply(time.Now(), index, term, data)
 	} else {
-		err = h.state.Apply(index, term, data, queue.Unobserved{})
+		err = h.state.Apply(index, term, data, queue.Unobserved)
 	}
 	if err != nil { // The entry passed its checksum, so going on would make the replicas differ.
 		panic(fmt.Errorf("group %d: %w", h.replica.Group(), err))

@@ -62,6 +62,13 @@ func (b *Broker) placeQueue(view *catalog.View) catalog.GroupID {
 // PlaceQueue picks a group for the nth of many new queues, spreading them over all nodes.
 func (b *Broker) PlaceQueue(view *catalog.View, n int) catalog.GroupID {
 	groups := view.Groups()
+	seen := map[catalog.NodeID]int{}
+	rank := map[catalog.GroupID]int{} // Among its home's groups, so that consecutive queues get different homes.
+	for _, g := range groups {
+		rank[g.ID] = seen[g.Home]
+		seen[g.Home]++
+	}
+	slices.SortStableFunc(groups, func(g, h *catalog.Group) int { return cmp.Compare(rank[g.ID], rank[h.ID]) })
 	return groups[(view.NumQueues()+n)%len(groups)].ID
 }
 

@@ -10,6 +10,9 @@ func (q *Queue) settle(holder catalog.Session, v Verdict, ranges []span.Range) {
 	for _, r := range ranges {
 		for run, ids := range q.Within(r) {
 			f, reason := q.judge(v, run.fate(ids.Start))
+			if run.Reason != 0 { // A dead letter can only leave.
+				f, reason = gone, 0
+			}
 			run.setFate(ids, f)
 			q.touchRun(run)
 			switch {

@@ -27,13 +27,15 @@ type Observer interface {
 }
 
 // Unobserved is the Observer of a replica that does not lead.
-type Unobserved struct{}
+var Unobserved Observer = unobserved{}
 
-func (Unobserved) Changed(*Queue)                                          {}
-func (Unobserved) Added(*Queue, *Run)                                      {}
-func (Unobserved) Settled(*Queue, catalog.Session, *Run, span.Range, bool) {}
-func (Unobserved) Deleted(*Queue)                                          {}
-func (Unobserved) Advanced(catalog.Session)                                {}
+type unobserved struct{}
+
+func (unobserved) Changed(*Queue)                                          {}
+func (unobserved) Added(*Queue, *Run)                                      {}
+func (unobserved) Settled(*Queue, catalog.Session, *Run, span.Range, bool) {}
+func (unobserved) Deleted(*Queue)                                          {}
+func (unobserved) Advanced(catalog.Session)                                {}
 
 // State is one replica of a group's queues.
 type State struct {

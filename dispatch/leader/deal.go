@@ -12,7 +12,8 @@ import (
 func (l *Leader) deal(st *station) {
 	if st.q.Settings.SingleActive && st.sole != st.best {
 		// The active consumer gets no more, and finishes what it has before a better one starts.
-		if st.sole != nil && st.sole.unacked() > 0 || len(l.fencing) > 0 {
+		// So must any messages whose whereabouts are in doubt come back first.
+		if st.sole != nil && st.sole.unacked() > 0 || len(l.fencing) > 0 || !l.allSynced() {
 			return
 		}
 		l.activate(st, st.best)

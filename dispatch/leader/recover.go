@@ -76,6 +76,7 @@ func (l *Leader) catchUp() {
 		for _, c := range p.consumers {
 			l.review(c)
 		}
+		l.wakeHandovers()
 	}
 	l.active = l.active || len(l.fencing) == 0 && l.allSynced()
 	for _, p := range l.peers {
@@ -85,6 +86,15 @@ func (l *Leader) catchUp() {
 			for _, q := range parked {
 				l.handle(q)
 			}
+		}
+	}
+}
+
+// wakeHandovers serves the queues that are between one single active consumer and the next.
+func (l *Leader) wakeHandovers() {
+	for _, st := range l.stations {
+		if st.sole != st.best && st.q.Settings.SingleActive {
+			l.wake(st)
 		}
 	}
 }
@@ -133,11 +143,7 @@ func (l *Leader) fence(s catalog.Session) {
 	l.leaving = append(l.leaving, p)
 	l.log.after(func() {
 		delete(l.fencing, s)
-		for _, st := range l.stations {
-			if st.sole != st.best && st.q.Settings.SingleActive {
-				l.wake(st)
-			}
-		}
+		l.wakeHandovers()
 		l.leaving = slices.DeleteFunc(l.leaving, func(o *peer) bool { return o == p })
 	})
 }
