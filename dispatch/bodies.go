@@ -163,8 +163,9 @@ func (r *route) read(ctx context.Context, id catalog.QueueID, ref raftlog.Ref) (
 // readMessages visits n messages of a chunk. A large message's body is read as far as maxBody.
 func (r *route) readMessages(ctx context.Context, id catalog.QueueID, chunk queue.Chunk, skip, n, maxBody int, visit func(i int, m *message.Message) error) error {
 	key := blobKey{r.group, chunk[0]}
-	blob, err := r.session.broker.bodies.get(key), error(nil)
+	blob := r.session.broker.bodies.get(key)
 	if blob == nil {
+		var err error
 		if blob, err = r.read(ctx, id, chunk[0]); err != nil {
 			return err
 		}

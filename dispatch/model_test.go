@@ -116,8 +116,8 @@ func (m *model) connect(node int) *modelClient {
 	m.check(err)
 	c.Channel = client.Channel(func() { c.woken.Store(true) })
 	m.t.Cleanup(func() {
-		c.Channel.mu.Lock()
-		defer c.Channel.mu.Unlock()
+		c.mu.Lock()
+		defer c.mu.Unlock()
 		c.watch.stop()
 	})
 	return c

@@ -45,7 +45,7 @@ func (b *Broker) Status() status.Node {
 			n.Clients++
 			for _, ch := range c.allChannels() {
 				ch.mu.Lock()
-				n.Traffic = n.Traffic.Plus(ch.traffic)
+				n.Traffic = n.Plus(ch.traffic)
 				ch.mu.Unlock()
 			}
 		}
@@ -111,7 +111,8 @@ func (b *Broker) LedGroups() (groups []catalog.GroupID) {
 }
 
 // LedQueues describes those of the queues that this node leads.
-func (b *Broker) LedQueues(ids []catalog.QueueID) (queues []status.Queue) {
+func (b *Broker) LedQueues(ids []catalog.QueueID) []status.Queue {
+	queues := make([]status.Queue, 0, len(ids))
 	for _, id := range ids {
 		b.lead(id.Group(), func(l *leader.Leader, _ time.Time) { queues = append(queues, l.Describe(id)) })
 	}
