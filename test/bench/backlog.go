@@ -267,7 +267,7 @@ func diskReclaim(ctx context.Context, t *trial) (figures, error) {
 		return nil, err
 	}
 	config := t.load()
-	config.Keep, config.Size, config.Count = true, size, int64(t.scaled(5e9/size))
+	config.Keep, config.Size, config.Count = true, size, int64(t.scaled(5_000_000_000/size))
 	config.Confirm, config.Prefetch, config.AckEvery, config.Lead = 500, 500, 50, 2000
 	holder, err := t.channel(ctx, 0)
 	if err != nil {

@@ -108,6 +108,7 @@ func allCases() ([]*benchCase, error) {
 		{"dispatch", dispatchCases()},
 		{"backlog", backlogCases()},
 		{"cluster", append(failoverCases(), crowdCases()...)},
+		{"distant", distantCases()},
 		{"admin", adminCases()},
 		{"wide", append(wide, coldDrainCase(), soakCase())},
 	} {
