@@ -56,6 +56,7 @@ func (d *devCluster) released() bool {
 }
 
 func TestDevOutlivesANodeAndStopsCleanly(t *testing.T) {
+	t.Parallel()
 	d := newDevCluster(t)
 	dev := d.start(t)
 	put(t, guestURL(d.addrs[0]), "first")
@@ -82,6 +83,7 @@ func TestDevOutlivesANodeAndStopsCleanly(t *testing.T) {
 }
 
 func TestKilledDevLeavesNoOrphans(t *testing.T) {
+	t.Parallel()
 	d := newDevCluster(t)
 	must(t, d.start(t).Process.Kill())
 	eventually(t, "the nodes to stop", d.released)
@@ -92,6 +94,7 @@ func TestKilledDevLeavesNoOrphans(t *testing.T) {
 }
 
 func TestDevSaysWhyANodeDidNotStart(t *testing.T) {
+	t.Parallel()
 	d := newDevCluster(t)
 	home := filepath.Join(d.state, "roost", "dev-3", "n2")
 	must(t, os.MkdirAll(home, 0o700))

@@ -28,6 +28,7 @@ func TestVersionAndUsage(t *testing.T) {
 }
 
 func TestLoneNodeKeepsItsDataAndName(t *testing.T) {
+	t.Parallel()
 	state, ports := t.TempDir(), reservePorts(t)
 	node := &rig.Node{AMQPAddr: ports.Next(), HTTPAddr: ports.Next()}
 	serve := func(more ...string) *process {
@@ -71,6 +72,7 @@ func TestBusyPortIsRefusedByName(t *testing.T) {
 }
 
 func TestDefaultUserReplacesGuestAndSecretsStayOutOfLogs(t *testing.T) {
+	t.Parallel()
 	const password, secret = "pass-9f3c1e", "secret-5b8d2a7c4e6f1093"
 	node := rig.New(t, rig.Options{Nodes: 1, Env: []string{
 		"ROOST_DEFAULT_USER=ann", "ROOST_DEFAULT_PASS=" + password, "ROOST_CLUSTER_SECRET=" + secret, "ROOST_LOG_LEVEL=debug",
@@ -97,6 +99,7 @@ func get(t *testing.T, url string) int {
 }
 
 func TestProfilerHasItsOwnListener(t *testing.T) {
+	t.Parallel()
 	cluster := rig.Idle(t, rig.Options{Nodes: 1})
 	node, addr := cluster.Nodes[0], cluster.Ports.Next()
 	must(t, node.Start("--debug-addr", addr))
@@ -112,6 +115,7 @@ func TestProfilerHasItsOwnListener(t *testing.T) {
 }
 
 func TestNodeWithoutItsClusterIsNotReadyAndStops(t *testing.T) {
+	t.Parallel()
 	node := rig.Idle(t, rig.Options{}).Nodes[0]
 	must(t, node.Launch())
 	eventually(t, "the HTTP listener", func() bool { return listening(node.HTTPAddr) })

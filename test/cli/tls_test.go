@@ -42,6 +42,7 @@ func newIdentity(t *testing.T) *identity {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	server, known, stranger, anonymous := newIdentity(t), newIdentity(t), newIdentity(t), new(identity)
 	roots := x509.NewCertPool()
 	roots.AddCert(server.Leaf)
