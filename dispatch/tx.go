@@ -50,7 +50,8 @@ var errNotTransactional = catalog.Errorf(catalog.PreconditionFailed, "channel is
 func (t *transaction) grew(ch *Channel) error {
 	s := &ch.stage
 	if s.bytes+t.replyBytes > maxTxBytes || s.messages+len(t.replies) > maxTxMessages || s.references > maxTxReferences {
-		return catalog.Errorf(catalog.PreconditionFailed, "transaction is too large: the limits are %d MiB and %d messages; commit more often", MaxBodyBytes>>20, maxTxReferences)
+		return catalog.Errorf(catalog.PreconditionFailed, "transaction is too large: the limits are %d MiB, %d messages and %d references to queues; commit more often",
+			MaxBodyBytes>>20, maxTxMessages, maxTxReferences)
 	}
 	more := s.bytes + t.replyBytes - freeTxBytes - t.charged
 	for _, b := range s.bodies {
