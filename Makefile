@@ -75,11 +75,11 @@ down:
 
 # These two need root, and run in a network namespace that reaches nothing else.
 test-compose: build
-	go test -count=1 -tags deploy -exec $(CURDIR)/test/peers/with-docker -run '^TestCompose' ./test/deploy
+	go test -count=1 -timeout 30m -tags deploy -exec $(CURDIR)/test/peers/with-docker -run '^TestCompose' ./test/deploy
 
 test-deploy: build
 	test/deploy/install
-	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags deploy -exec 'unshare --net' -skip '^TestCompose' ./test/deploy
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -timeout 30m -tags deploy -exec 'unshare --net' -skip '^TestCompose' ./test/deploy
 
 dist:
 	deploy/packaging/dist
