@@ -3,7 +3,10 @@ package raftlog
 import (
 	"bytes"
 	"errors"
+	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/hashicorp/raft"
@@ -73,6 +76,48 @@ func TestDamagedBlobIsReportedAndRepaired(t *testing.T) {
 			check(t, sendSnapshot(l, logOf(t, s, 2)))
 		})
 	}
+}
+
+func TestLostFilesAreNotTakenForATornTail(t *testing.T) {
+	for dir, suffix := range map[string]string{indexDir: ".log", segmentsDir: segmentSuffix} {
+		t.Run(dir, func(t *testing.T) {
+			disk := vfs.NewCrashableMem()
+			s := openStore(t, disk)
+			appendBlobs(t, logOf(t, s, 1), 1, 100)
+			check(t, s.Close())
+			s = openStore(t, disk)
+			l := logOf(t, s, 1)
+			appendBlobs(t, l, 1, 100)
+			checkpoint(t, l, 0)
+			check(t, s.syncPebble())
+			appendBlobs(t, l, 1, 100)
+
+			fs := disk.CrashClone(vfs.CrashCloneCfg{})
+			names, err := fs.List(fs.PathJoin(testDir, dir))
+			check(t, err)
+			names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, suffix) })
+			check(t, fs.Remove(fs.PathJoin(testDir, dir, slices.Max(names))))
+			if _, err := Open(testOptions(fs)); !isDamage(err) {
+				t.Fatalf("the store opened without its last synced entry: %v", err)
+			}
+		})
+	}
+}
+
+func TestADeletedSpareIsNoLoss(t *testing.T) {
+	fs := vfs.NewMem()
+	s := openStore(t, fs)
+	l := logOf(t, s, 1)
+	appendBlobs(t, l, 100, 1000)
+	checkpoint(t, l, 0)
+	check(t, s.maintain(time.Now()))
+	if len(s.spares) == 0 {
+		t.Fatal("there is no spare")
+	}
+	for _, file := range s.spares {
+		check(t, fs.Remove(s.segmentPath(file.number)))
+	}
+	wantBlobs(t, l, appendBlobs(t, l, 40, 1000)...)
 }
 
 func FuzzRecord(f *testing.F) {

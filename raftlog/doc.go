@@ -54,8 +54,9 @@
 // a segment fills. It only ever points at synced records. Open loads it and reads the records after
 // the position it covers, stopping at the first that is not whole. If a later frame says that this
 // record had been synced, Open reports damage; otherwise the tail was torn. So damage to the very
-// last sync before a crash, within a second of it, looks like a tear. Open also reads the entries
-// after each checkpoint, which Raft is about to replay. Other damage is found when it is read.
+// last sync before a crash, within a second of it, looks like a tear. Open also checks that neither
+// the index nor the segments have lost their end, and reads the entries after each checkpoint, which
+// Raft is about to replay. Other damage is found when it is read.
 //
 // # Reclaiming disk
 //

@@ -133,7 +133,8 @@ type spare struct {
 func (s *Store) createFile(seg *segment) (f vfs.File, size int64, err error) {
 	path := s.segmentPath(seg.number)
 	if old, ok := s.takeSpare(); ok {
-		if err := s.fs.Rename(s.segmentPath(old.number), path); err != nil {
+		// A spare holds nothing, so one that has gone is no loss.
+		if err := s.fs.Rename(s.segmentPath(old.number), path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, 0, errors.Join(err, s.remove(s.segmentPath(old.number)))
 		}
 	}

@@ -47,8 +47,39 @@ func (t *tail) read(at position, size int) ([]byte, error) {
 	return t.buffer[:n], err
 }
 
+// checkFit finds files that were cut short or deleted, which would pass for a torn tail: the
+// segment in which the index ends, or the part of Pebble's log that recorded a later Open.
+func (t *tail) checkFit() error {
+	s, covered := t.store, t.saved.Covered
+	if covered.offset() > 0 {
+		if b, err := t.read(covered-1, 1); err != nil {
+			return err
+		} else if len(b) == 0 {
+			return &DamageError{File: s.segmentPath(covered.segment()), Offset: covered.offset() - 1, What: "the last indexed record", Err: io.ErrUnexpectedEOF}
+		}
+	}
+	for _, number := range t.files {
+		b, err := t.read(startOf(number), frameBytes)
+		if err != nil {
+			return err
+		}
+		if len(b) < frameBytes {
+			continue
+		}
+		// A recycled file's old frames seem to have another salt too, but they are older than the index.
+		salt := frameTag(be.Uint32(b), number)
+		if f, ok := parseFrame(b, salt, startOf(number)); ok && salt != t.saved.Salt && f.synced > covered {
+			return s.indexDamage("the index of "+s.segmentPath(number), nil)
+		}
+	}
+	return nil
+}
+
 // replay appends the tail's entries to their logs, up to the first record that is not whole.
 func (t *tail) replay() error {
+	if err := t.checkFit(); err != nil {
+		return err
+	}
 	at := t.saved.Covered
 	for {
 		b, err := t.read(at, frameBytes)
