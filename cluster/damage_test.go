@@ -161,3 +161,28 @@ func TestALeaderWhoseDiskFillsGivesWayAndRecovers(t *testing.T) {
 	c.wantQueue("c", n)
 	c.verify()
 }
+
+func TestAFailedDiskStopsItsNodeWithoutAPanic(t *testing.T) {
+	var broken atomic.Bool
+	c := newCluster(t, 3, func(cfg *Config) {
+		if cfg.Name == "n1" {
+			cfg.FS = errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+				if broken.Load() && op.Kind == errorfs.OpFileSyncData && strings.HasSuffix(op.Path, ".log") {
+					return syscall.EIO
+				}
+				return nil
+			}))
+		}
+	})
+	n := c.nodes[0]
+	g := c.homeOf(n)
+	c.store(g, 100)
+	broken.Store(true)
+	c.must(n.replica(g).stepDown()) // Raft saves the next term.
+	if err := <-n.Failed(); !errors.Is(err, syscall.EIO) {
+		t.Errorf("got %v", err)
+	}
+	_ = n.Close() // It reports the same failure.
+	n.Node = nil
+	c.store(g, 100)
+}

@@ -113,7 +113,7 @@ func (n *Node) openReplica(g GroupID, founders []NodeID) (_ *replica, err error)
 	}
 	r.ctx, r.cancel = context.WithCancel(n.ctx)
 	stores := raftStores{Log: log, replica: r}
-	if r.raft, err = raft.NewRaft(n.raftConfig(g), (*fsm)(r), stores, log, stores, (*transport)(r)); err != nil {
+	if r.raft, err = raft.NewRaft(n.raftConfig(g), (*fsm)(r), stores, stores, stores, (*transport)(r)); err != nil {
 		r.cancel()
 		r.closeMachine(false)
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/hashicorp/raft"
@@ -20,7 +21,7 @@ func standIn(index, term uint64) raft.Log {
 
 func isStandIn(e *raft.Log) bool { return len(e.Extensions) > 0 }
 
-// raftStores is the group's log as Raft's log and snapshot stores.
+// raftStores is the group's log as Raft's log, stable and snapshot stores.
 type raftStores struct {
 	*raftlog.Log
 	replica *replica
@@ -28,10 +29,16 @@ type raftStores struct {
 
 // GetLog also answers for the entry just before the log. Raft reads it for its
 // term, as it does not know about checkpoints. And it answers for a damaged
-// entry, on which Raft would panic, having first made sure that the machine
-// does not go on without it.
+// entry, or one of a store that has closed, on which Raft would panic, having
+// first made sure that the machine does not go on without it.
 func (s raftStores) GetLog(index uint64, e *raft.Log) error {
 	err := s.Log.GetLog(index, e)
+	if errors.Is(err, raftlog.ErrClosed) {
+		s.replica.halted.Store(true)
+		term, _ := s.Term(index)
+		*e = standIn(index, term)
+		return nil
+	}
 	if isDamage(err) && index > s.replica.applied.Load() {
 		s.replica.foundDamage(err)
 	}
@@ -40,6 +47,17 @@ func (s raftStores) GetLog(index uint64, e *raft.Log) error {
 			*e = standIn(index, term)
 			return nil
 		}
+	}
+	return err
+}
+
+// SetUint64 stops the node if a term cannot be saved, where Raft would panic.
+// Nothing rests on that term, as the store takes no vote or entry either.
+func (s raftStores) SetUint64(key []byte, value uint64) error {
+	err := s.Log.SetUint64(key, value)
+	if err != nil && string(key) == currentTermKey {
+		s.replica.node.fail(fmt.Errorf("save the term of group %d: %w", s.replica.group, err))
+		return nil
 	}
 	return err
 }
