@@ -86,6 +86,13 @@ func (r *round) damage() {
 	n, running := r.pick(1)[0], r.oneIn(3)
 	// What there is to damage depends on timing, which must not steer the schedule.
 	random := rand.New(rand.NewPCG(r.random.Uint64(), 0))
+	// Stores that were set aside before would fill a small disk.
+	aside, err := filepath.Glob(filepath.Join(n.DataDir, "damaged-*"))
+	for _, dir := range aside {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
+	r.must(err)
+	r.damaged[n.Name] = true
 	r.disturb(n)
 	if !running {
 		r.kill(n)

@@ -38,12 +38,14 @@ type round struct {
 	firewall *firewall.Firewall
 	members  []*rig.Node // The cluster's other nodes are spare.
 	down     map[*rig.Node]bool
+	// damaged has the names of nodes that may find damage, and then rightly decline to lead for a minute.
+	damaged map[string]bool
 	// calm says that the cluster has recovered from every earlier fault.
 	calm bool
 }
 
 func newRound(t *testing.T, seed uint64, s setup) *round {
-	r := &round{trial: newTrial(t, seed), setup: s, random: rand.New(rand.NewPCG(seed, 0)), down: map[*rig.Node]bool{}}
+	r := &round{trial: newTrial(t, seed), setup: s, random: rand.New(rand.NewPCG(seed, 0)), down: map[*rig.Node]bool{}, damaged: map[string]bool{}}
 	r.broken = r.crashes
 	var err error
 	// With no disk alarm ahead of it, a full disk is met by a write.
@@ -162,6 +164,9 @@ func (r *round) whole() error {
 	if err != nil {
 		return err
 	}
+	status.Moves = slices.DeleteFunc(status.Moves, func(m cluster.Move) bool {
+		return m.Kind == cluster.MoveLeadership && r.damaged[m.Node]
+	})
 	if len(status.Nodes) != len(r.members) || len(status.Moves) > 0 {
 		return fmt.Errorf("%d nodes, and moves %+v", len(status.Nodes), status.Moves)
 	}
