@@ -13,7 +13,7 @@ UNIT = $(shell go list ./... | grep -v '/roost/test/')
 .PHONY: build run lint test race fuzz test-clients test-ui test-rules chaos chaos-mutants bench up down test-compose test-deploy dist clean
 
 build:
-	go build -o bin/roost ./cmd/roost
+	go build -buildvcs=auto -o bin/roost ./cmd/roost
 
 run: build
 	bin/roost dev --nodes 3

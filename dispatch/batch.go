@@ -20,7 +20,8 @@ type batch struct {
 	seq            uint64
 	receipts       []receipt // One for each stretch of its messages, in order.
 	then           []func()  // Run once it has committed, with route.inbound held.
-	resent         bool      // A flusher may still be reading it.
+	lazy           bool
+	resent         bool // A flusher may still be reading it.
 }
 
 var batchPool = sync.Pool{New: func() any { return new(batch) }}
@@ -57,7 +58,7 @@ type configuration struct{ revision, seq uint64 }
 // batch returns the open batch, which has room for so many more bytes.
 func (r *route) batch(bytes int) *batch {
 	if r.open != nil && len(r.open.B)+bytes > batchBytes {
-		r.seal()
+		r.seal(false)
 	}
 	if r.open == nil {
 		r.open, _ = batchPool.Get().(*batch)
@@ -66,7 +67,7 @@ func (r *route) batch(bytes int) *batch {
 	return r.open
 }
 
-func (r *route) seal() {
+func (r *route) seal(lazy bool) {
 	if r.pinned {
 		return
 	}
@@ -77,7 +78,7 @@ func (r *route) seal() {
 	for _, s := range r.settles {
 		b.Settle(s.queue, r.session.Session, s.verdict, s.ids)
 	}
-	r.settles = r.settles[:0]
+	b.lazy, r.settles = lazy, r.settles[:0]
 	clear(r.settling)
 	r.open, r.seq, r.batches, r.bytes = nil, b.seq, append(r.batches, b), r.bytes+len(b.B)
 }

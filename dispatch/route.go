@@ -103,7 +103,9 @@ func (r *route) flushSoon() {
 
 func (r *route) flushLazy() {
 	r.mu.Lock()
-	r.lazyArmed, r.urgent = false, true
+	if r.lazyArmed = false; r.open != nil && !r.urgent {
+		r.seal(true)
+	}
 	r.mu.Unlock()
 	r.flush()
 }
@@ -143,7 +145,7 @@ func (r *route) pump() {
 		r.writeCredits()
 		r.writeCalls()
 		if r.urgent {
-			r.seal()
+			r.seal(false)
 		}
 		to, control, known := r.leader, r.control.B, r.known
 		r.control.B = r.spare[:0]
@@ -156,7 +158,7 @@ func (r *route) pump() {
 			r.session.broker.send(to.from, control)
 		}
 		for _, b := range r.sending {
-			proto.PutBatchHeader(b.B, to.Envelope, b.seq, known)
+			proto.BatchHeader{Seq: b.seq, Known: known, Lazy: b.lazy}.Put(b.B, to.Envelope)
 			r.session.broker.send(to.from, b.B)
 		}
 		clear(r.sending)

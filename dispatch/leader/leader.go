@@ -75,7 +75,7 @@ func (l *Leader) Apply(now time.Time, index, term uint64, data []byte) error {
 		return err
 	}
 	l.expiry.waiting = false
-	l.log.applied()
+	l.log.applied(now)
 	l.run()
 	return nil
 }
@@ -95,9 +95,9 @@ func (l *Leader) Tick(now time.Time) {
 // WakeAt is when Tick is next needed, or zero.
 func (l *Leader) WakeAt() time.Time {
 	if !l.active {
-		return time.Time{}
+		return l.log.wakeAt()
 	}
-	at := earlier(l.reconciler.at, l.expiry.wakeAt())
+	at := earlier(earlier(l.reconciler.at, l.expiry.wakeAt()), l.log.wakeAt())
 	if st, ok := l.alarms.Min(); ok {
 		at = earlier(at, st.wakeAt)
 	}

@@ -2,6 +2,7 @@ package leader
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/roostmq/roost/queue"
 )
@@ -11,10 +12,12 @@ const (
 	entryBytes = 128 << 10
 	// maxInFlight bounds the entries proposed and not yet applied.
 	maxInFlight = 8
+	// holdTime is how long acks alone leave the log idle, so that the next publish need not wait out their commit.
+	holdTime = 2 * time.Millisecond
 )
 
 // logWriter gathers commands into entries. Whatever arrives while one entry
-// commits forms the next; there is no timer.
+// commits forms the next. Only an entry that nobody waits for is held back.
 type logWriter struct {
 	open     queue.Commands
 	sealed   [][]byte
@@ -22,6 +25,8 @@ type logWriter struct {
 	count    uint64 // Entries sealed so far.
 	done     uint64 // Entries applied so far.
 	waiters  []waiter
+	// heldUntil is set while the open entry has only lazy batches.
+	heldUntil time.Time
 }
 
 type waiter struct {
@@ -31,7 +36,7 @@ type waiter struct {
 
 // commands returns the entry that is being gathered.
 func (l *Leader) commands() *queue.Commands {
-	if len(l.log.open.B) >= entryBytes {
+	if l.log.heldUntil = (time.Time{}); len(l.log.open.B) >= entryBytes {
 		l.log.seal(nil)
 	}
 	if len(l.log.open.B) == 0 {
@@ -51,7 +56,7 @@ func (w *logWriter) add(commands []byte) {
 
 func (w *logWriter) seal(last []byte) {
 	w.sealed = append(w.sealed, bytes.Join([][]byte{w.open.B, last}, nil))
-	w.open.B = w.open.B[:0]
+	w.open.B, w.heldUntil = w.open.B[:0], time.Time{}
 	w.count++
 }
 
@@ -68,7 +73,23 @@ func (w *logWriter) after(then func()) {
 	w.waiters = append(w.waiters, waiter{entry, then})
 }
 
-func (w *logWriter) applied() {
+func (w *logWriter) hold(until time.Time) {
+	if len(w.open.B) > 0 {
+		w.heldUntil = until
+	}
+}
+
+func (w *logWriter) wakeAt() time.Time {
+	if w.inFlight > 0 {
+		return time.Time{}
+	}
+	return w.heldUntil
+}
+
+func (w *logWriter) applied(now time.Time) {
+	if !w.heldUntil.IsZero() {
+		w.hold(now.Add(holdTime))
+	}
 	w.inFlight--
 	w.done++
 	for len(w.waiters) > 0 && w.waiters[0].entry <= w.done {
@@ -81,7 +102,7 @@ func (w *logWriter) applied() {
 // Proposal returns the next entry to propose now, or nil.
 func (l *Leader) Proposal() []byte {
 	w := &l.log
-	if w.inFlight == 0 && len(w.sealed) == 0 && len(w.open.B) > 0 {
+	if w.inFlight == 0 && len(w.sealed) == 0 && len(w.open.B) > 0 && !w.heldUntil.After(l.now) {
 		w.seal(nil)
 	}
 	if len(w.sealed) == 0 || w.inFlight == maxInFlight {

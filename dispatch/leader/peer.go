@@ -147,15 +147,20 @@ func (l *Leader) Receive(now time.Time, from catalog.NodeID, e proto.Envelope, i
 }
 
 func (l *Leader) batch(p *peer, item []byte) error {
-	seq, known, commands, ok := proto.OpenBatch(item)
+	h, commands, ok := proto.OpenBatch(item)
 	if !ok {
 		return codec.ErrMalformed
 	}
 	// The Progress that followed its report has answered a batch that is already applied.
-	if seq > l.state.Progress(p.session).Seq {
+	if h.Seq > l.state.Progress(p.session).Seq {
+		first, heldUntil := len(l.log.open.B) == 0, l.log.heldUntil
 		l.admit()
-		l.commands().Batch(p.session, seq, known, len(commands))
-		l.log.add(commands)
+		l.commands().Batch(p.session, h.Seq, h.Known, len(commands))
+		if l.log.add(commands); h.Lazy && first {
+			l.log.hold(l.now.Add(holdTime))
+		} else if h.Lazy {
+			l.log.hold(heldUntil)
+		}
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/queue/codec"
 )
 
 // Kind is the type of an item.
@@ -74,18 +75,25 @@ func (e Envelope) Supersedes(o Envelope) bool {
 
 // BatchHeaderSize is what comes before the commands in a batch's message,
 // which has no other item. It is fixed so that a resend can rewrite it in place.
-const BatchHeaderSize = EnvelopeSize + 17
+const BatchHeaderSize = EnvelopeSize + 18
 
-// PutBatchHeader fills in the start of a batch's message. The sender has seen
-// the outcome of its batches up to known.
-func PutBatchHeader(msg []byte, e Envelope, seq, known uint64) {
-	be.AppendUint64(be.AppendUint64(append(e.Append(msg[:0]), byte(KindBatch)), seq), known)
+// BatchHeader numbers a batch.
+type BatchHeader struct {
+	Seq   uint64
+	Known uint64 // The sender has seen the outcome of its batches up to this.
+	Lazy  bool   // Nobody waits for it.
+}
+
+// Put fills in the start of a batch's message.
+func (h BatchHeader) Put(msg []byte, e Envelope) {
+	w := codec.Writer{B: be.AppendUint64(be.AppendUint64(append(e.Append(msg[:0]), byte(KindBatch)), h.Seq), h.Known)}
+	w.Bool(h.Lazy)
 }
 
 // OpenBatch splits a batch item.
-func OpenBatch(item []byte) (seq, known uint64, commands []byte, ok bool) {
+func OpenBatch(item []byte) (h BatchHeader, commands []byte, ok bool) {
 	if len(item) < BatchHeaderSize-EnvelopeSize {
-		return 0, 0, nil, false
+		return h, nil, false
 	}
-	return be.Uint64(item[1:]), be.Uint64(item[9:]), item[17:], true
+	return BatchHeader{be.Uint64(item[1:]), be.Uint64(item[9:]), item[17] != 0}, item[18:], true
 }
