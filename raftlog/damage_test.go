@@ -104,6 +104,47 @@ func TestLostFilesAreNotTakenForATornTail(t *testing.T) {
 	}
 }
 
+// TestIndexDamageIsReportedByOpen allows one run to find it first, since Open does not read it all.
+func TestIndexDamageIsReportedByOpen(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	s := openStore(t, disk)
+	l := logOf(t, s, 1)
+	refs := appendBlobs(t, l, 2000, 20)
+	checkpoint(t, l, 1, refs...)
+	tidy(t, s)
+	check(t, s.Close())
+	check(t, openStore(t, disk).Close())
+
+	names, err := disk.List(disk.PathJoin(testDir, indexDir))
+	check(t, err)
+	for _, name := range names {
+		path := disk.PathJoin(testDir, indexDir, name)
+		info, err := disk.Stat(path)
+		check(t, err)
+		for at := int64(-1); at < info.Size(); at += 1 + info.Size()/8 {
+			fs := disk.CrashClone(vfs.CrashCloneCfg{})
+			if at < 0 {
+				check(t, fs.Remove(path))
+			} else {
+				flipByte(t, fs, path, at)
+			}
+			s, err := Open(testOptions(fs))
+			if err == nil {
+				for i := 0; i < len(refs) && err == nil; i += 20 {
+					_, err = logOf(t, s, 1).Blob(refs[i])
+				}
+				if _ = s.Close(); err == nil {
+					continue
+				}
+				_, err = Open(testOptions(fs))
+			}
+			if !isDamage(err) {
+				t.Errorf("with %s damaged at %d, Open gave %v", name, at, err)
+			}
+		}
+	}
+}
+
 func TestADeletedSpareIsNoLoss(t *testing.T) {
 	fs := vfs.NewMem()
 	s := openStore(t, fs)

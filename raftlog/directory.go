@@ -14,6 +14,7 @@ const (
 	formatName = "roost-raftlog 1"
 
 	formatFile  = "FORMAT"
+	damagedFile = "DAMAGED"
 	lockFile    = "LOCK"
 	indexDir    = "index"
 	segmentsDir = "segments"
@@ -31,6 +32,9 @@ func (s *Store) openDirectory() error {
 	formatted, err := s.checkFormat()
 	if err != nil {
 		return err
+	}
+	if _, err := s.fs.Stat(s.fs.PathJoin(s.dir, damagedFile)); err == nil {
+		return s.indexDamage("part of the index", fmt.Errorf("an earlier run found that, and left the file %s", damagedFile))
 	}
 	for _, name := range []string{indexDir, segmentsDir} {
 		if err := s.fs.MkdirAll(s.fs.PathJoin(s.dir, name), 0o700); err != nil {
@@ -92,6 +96,19 @@ func (s *Store) writeFormat() error {
 		return err
 	}
 	return s.syncDir(s.dir)
+}
+
+// markDamaged has the next Open report damage to the index. Open reads little of the index, so
+// the node would otherwise start, and fail at the same place, for ever.
+func (s *Store) markDamaged(cause error) {
+	f, err := s.fs.Create(s.fs.PathJoin(s.dir, damagedFile), vfs.WriteCategoryUnspecified)
+	if err == nil {
+		_, err = fmt.Fprintln(f, cause)
+		err = errors.Join(err, f.Close(), s.syncDir(s.dir))
+	}
+	if err != nil {
+		s.logger.Warn("cannot record the damage", "error", err)
+	}
 }
 
 // syncAncestors makes the data directory's own name durable. A directory further up that cannot

@@ -15,6 +15,7 @@
 //
 //	FORMAT                   "roost-raftlog 1"; any other is refused
 //	LOCK                     held while the store is open
+//	DAMAGED                  left by a run that found the index damaged; Open then reports that
 //	segments/0000000001.seg  the records of all groups, in order of arrival
 //	index/                   Pebble
 //	reserve-*                allocated blocks, released when the disk fills

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -24,7 +25,8 @@ func (s *Store) openPebble() (err error) {
 			},
 		},
 	})
-	if pebble.IsCorruptionError(err) {
+	// Pebble marks only some damage as such. Whatever the system did not cause, the files did.
+	if _, system := errors.AsType[syscall.Errno](err); err != nil && s.Err() == nil && (!system || isUnreadable(err)) {
 		return s.indexDamage("the index", err)
 	}
 	return err

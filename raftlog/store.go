@@ -107,6 +107,9 @@ func Open(o Options) (*Store, error) {
 		s.metrics, err = newMetrics(s, o.Registerer)
 	}
 	if err != nil {
+		if isDamage(s.Err()) { // It reaches the reader as one of Pebble's own errors.
+			err = s.Err()
+		}
 		return nil, errors.Join(err, s.releaseFiles())
 	}
 	s.users.Go(s.runWriter)
@@ -155,6 +158,9 @@ func (s *Store) fail(cause error) error {
 	err := fmt.Errorf("raftlog: storage in %s failed: %w", s.dir, cause)
 	if s.failure.CompareAndSwap(nil, &err) {
 		s.logger.Error("storage failed", "dir", s.dir, "error", cause)
+		if isDamage(cause) {
+			s.markDamaged(cause)
+		}
 		s.mu.Lock()
 		s.progress.Broadcast()
 		s.mu.Unlock()
