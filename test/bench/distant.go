@@ -79,7 +79,7 @@ func (t *trial) runDistant(ctx context.Context, publisher, consumer int, loads [
 	if out, err := exec.CommandContext(ctx, "go", "build", "-o", program, "github.com/roostmq/roost/test/bench/distant").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, out)
 	}
-	input, err := json.Marshal(loads)
+	input, err := json.Marshal(loads) //nolint:staticcheck // Trust, which JSON cannot carry, is nil.
 	if err != nil {
 		return nil, err
 	}
