@@ -206,7 +206,7 @@ func takeAll(conns []*client.Raw, subscribe []byte, count int, hangUp func()) er
 	err := <-results // The others fail only because of the hang-up.
 	hangUp()
 	for range conns[1:] {
-		<-results
+		<-results //nolint:errcheck // See above.
 	}
 	if err != nil {
 		return fmt.Errorf("after %d of %d messages: %w", got.Load(), count, err)
