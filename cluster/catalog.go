@@ -83,12 +83,16 @@ func (c *catalogMachine) publish() {
 	}
 }
 
-func applyCommands(state *catalog.State, index uint64, entry []byte) ([]catalog.Result, error) {
+// applyCommands shows each command to seen, unless that is nil.
+func applyCommands(state *catalog.State, index uint64, entry []byte, seen func(catalog.Command)) ([]catalog.Result, error) {
 	var results []catalog.Result
 	for d := (decoder{rest: entry}); len(d.rest) > 0; {
 		command, err := catalog.Decode(d.bytes(d.number()))
 		if err != nil {
 			return nil, fmt.Errorf("apply entry %d of the catalog: %w", index, err)
+		}
+		if seen != nil {
+			seen(command)
 		}
 		results = append(results, state.Apply(index, command))
 	}
@@ -104,7 +108,7 @@ func (c *catalogMachine) Apply(index, term uint64, data []byte) bool {
 		return false
 	}
 	before := c.state.View()
-	results, err := applyCommands(c.state, index, data)
+	results, err := applyCommands(c.state, index, data, c.node.noteFence)
 	if err != nil {
 		c.state = nil // No checkpoint may pass the entry.
 		c.node.fail(err)

@@ -33,5 +33,6 @@
 // a renewal before it serves again, and that renewal voids any decision to end
 // the session that was taken before it.
 //
-// A catalog write returns only when every node in session has applied it.
+// A catalog write returns only when every node in session has applied it, and
+// the lease of any node that was fenced has lapsed.
 package cluster

@@ -14,7 +14,8 @@ import (
 func steady(cfg *Config) { cfg.FailureTimeout = time.Minute / 4 }
 
 func TestACrashedLeaderIsReplacedAndTakesItsGroupsBack(t *testing.T) {
-	c := newCluster(t, 3, steady)
+	// Not quite steady, because each declare outwaits the victim's lease.
+	c := newCluster(t, 3, func(cfg *Config) { cfg.FailureTimeout = 4 * time.Second })
 	for round := range 3 {
 		c.storeEverywhere(100)
 		victim := c.leader(catalogGroup)
@@ -73,6 +74,21 @@ func TestACutOffNodeStopsBeforeItIsFencedAndComesBack(t *testing.T) {
 			c.verify()
 		})
 	}
+}
+
+// A node that is fenced for refusing connections may be alive, and not know.
+func TestAWriteOutwaitsTheLeaseOfAFencedNode(t *testing.T) {
+	c := newCluster(t, 3)
+	leader := c.leader(catalogGroup)
+	victim := c.others(leader)[0]
+	c.network.isolate(victim, c.nodes, drop)
+	fence := catalog.EndSession{Session: victim.Session(), Renewals: leader.View().Node(victim.ID()).Renewals}
+	_, err := leader.Write(c.ctx(), fence)
+	c.must(err)
+	if c.declare(leader, "q"); victim.Leased() {
+		t.Error("a declare was answered while a node that does not have it serves")
+	}
+	c.network.heal()
 }
 
 func TestAPartialPartitionIsTunnelled(t *testing.T) {

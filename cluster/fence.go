@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/cluster/link"
 )
 
 // fence ends the sessions of dead nodes, while this node leads the catalog.
@@ -61,4 +62,30 @@ func (n *Node) majorityPresumesDead(id NodeID) bool {
 	})
 	agreed := slices.DeleteFunc(slices.Clone(voters), func(witness NodeID) bool { return !answers[witness] })
 	return len(agreed) >= majority(len(voters))
+}
+
+// noteFence remembers a session that was ended without its node's consent.
+func (n *Node) noteFence(c catalog.Command) {
+	if end, ok := c.(catalog.EndSession); ok && !end.Force {
+		n.fenced.Store(end.Session.Node, link.Now()+n.cfg.leaseTime())
+	}
+}
+
+// outwaitFenced returns once no fenced node can be serving from an old catalog.
+// Behind a firewall that rejects only what it is sent, a node is fenced at once,
+// hears nothing of it, and serves until its lease lapses.
+func (n *Node) outwaitFenced(ctx context.Context) error {
+	for key, lapse := range n.fenced.Range {
+		for {
+			changed, left := n.changed.next(), lapse.(time.Duration)-link.Now()
+			if node := n.View().Node(key.(NodeID)); left <= 0 || node != nil && node.Serving {
+				break
+			}
+			if !pause(ctx, changed, left) {
+				return ctx.Err()
+			}
+		}
+		n.fenced.CompareAndDelete(key, lapse)
+	}
+	return nil
 }

@@ -50,6 +50,7 @@ type Node struct {
 	alarms   alarmBoard
 	replicas atomic.Pointer[map[GroupID]*replica] // Replaced, never edited, by the supervisor.
 	local    atomic.Pointer[localGroup]
+	fenced   sync.Map // NodeID to the time.Duration by which its lease has surely lapsed.
 	handlers sync.Map // Name to handlerFunc.
 
 	// changed fires for the rare events: links, nodes, groups, leadership, the lease.

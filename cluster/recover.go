@@ -94,7 +94,7 @@ func replayCatalog(store *raftlog.Store) (*catalog.View, error) {
 	for index := log.Applied().Index + 1; err == nil && index <= endOf(log).Index; index++ {
 		var e raft.Log
 		if err = log.GetLog(index, &e); err == nil && e.Type == raft.LogCommand {
-			_, err = applyCommands(state, index, e.Data)
+			_, err = applyCommands(state, index, e.Data, nil)
 		}
 	}
 	if err != nil {

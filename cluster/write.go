@@ -91,11 +91,19 @@ func (n *Node) serveWrite(ctx context.Context, req []byte) ([]byte, error) {
 
 func (n *Node) writeAsLeader(ctx context.Context, term uint64, command []byte) (catalog.Result, error) {
 	// An entry that cannot be read back would stop every node.
-	if _, err := catalog.Decode(command); err != nil {
+	c, err := catalog.Decode(command)
+	if err != nil {
 		return catalog.Result{Err: catalog.Errorf(catalog.PreconditionFailed, "%v", err)}, nil
 	}
 	o := n.catalog.commit(ctx, term, command)
-	return o.result, n.awaitSpread(ctx, o)
+	if err := n.awaitSpread(ctx, o); err != nil {
+		return o.result, err
+	}
+	switch c.(type) {
+	case catalog.BeginSession, catalog.RenewSession, catalog.EndSession:
+		return o.result, nil // No client is answered, and deliveries wait for these.
+	}
+	return o.result, n.outwaitFenced(ctx)
 }
 
 func (n *Node) awaitSpread(ctx context.Context, o outcome) error {
