@@ -59,10 +59,10 @@ test-ui: build
 
 # ARGS='-seed 7 -faults 25' repeats one round.
 chaos: build
-	ROOST=$(CURDIR)/bin/roost go test -count=1 -v -timeout 1h ./test/chaos -run 'LongSchedule|PowerCuts' -parallel 4 -faults 500 -cuts 25 $(ARGS)
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -v -timeout 1h ./test/chaos -run 'Long|PowerCuts' -faults 500 -cuts 25 $(ARGS)
 
 chaos-mutants:
-	go test -count=1 -v ./test/chaos -run Catches -parallel 4 -mutants
+	go test -count=1 -v ./test/chaos -run Catches -mutants
 
 bench: build
 	ROOST=$(CURDIR)/bin/roost go run ./test/bench $(ARGS)

@@ -22,21 +22,26 @@ var mutantsFlag = flag.Bool("mutants", false, "build brokers with a safeguard re
 type edit struct{ file, old, new string }
 
 // build makes a broker from edited source, and leaves the source as it is.
-func build(t *testing.T, e edit) (binary string) {
+func build(t *testing.T, edits ...edit) (binary string) {
 	t.Helper()
-	path, err := filepath.Abs(filepath.Join("../..", e.file))
-	source, readErr := os.ReadFile(path)
-	if err := errors.Join(err, readErr); err != nil {
-		t.Fatal(err)
+	dir, replaced := t.TempDir(), map[string]string{}
+	for _, e := range edits {
+		path, err := filepath.Abs(filepath.Join("../..", e.file))
+		source, readErr := os.ReadFile(path)
+		if err := errors.Join(err, readErr); err != nil {
+			t.Fatal(err)
+		}
+		if n := strings.Count(string(source), e.old); n != 1 {
+			t.Fatalf("%s has %q %d times, and not once", e.file, e.old, n)
+		}
+		replaced[path] = filepath.Join(t.TempDir(), "edited.go")
+		if err := os.WriteFile(replaced[path], []byte(strings.Replace(string(source), e.old, e.new, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
-	if n := strings.Count(string(source), e.old); n != 1 {
-		t.Fatalf("%s has %q %d times, and not once", e.file, e.old, n)
-	}
-	dir := t.TempDir()
-	binary, edited, overlay := filepath.Join(dir, "roost"), filepath.Join(dir, "edited.go"), filepath.Join(dir, "overlay.json")
-	mapping, err := json.Marshal(map[string]any{"Replace": map[string]string{path: edited}})
-	if err := errors.Join(err, os.WriteFile(overlay, mapping, 0o600),
-		os.WriteFile(edited, []byte(strings.Replace(string(source), e.old, e.new, 1)), 0o600)); err != nil {
+	binary, overlay := filepath.Join(dir, "roost"), filepath.Join(dir, "overlay.json")
+	mapping, err := json.Marshal(map[string]any{"Replace": replaced})
+	if err := errors.Join(err, os.WriteFile(overlay, mapping, 0o600)); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", binary, "github.com/roostmq/roost/cmd/roost").CombinedOutput(); err != nil {
@@ -51,27 +56,30 @@ func TestCatchesMutants(t *testing.T) {
 	}
 	for _, m := range []struct {
 		name   string
-		edit   edit
+		edits  []edit
 		faults int
 		kind   string
 		want   history.Rule
 	}{
 		{
-			"no duplicate check", edit{"queue/session.go", "from == nil || seq != from.Seq+1", "from == nil"},
+			"no duplicate check", []edit{
+				{"queue/session.go", "from == nil || seq != from.Seq+1", "from == nil"},
+				{"dispatch/leader/peer.go", "seq > l.state.Progress(p.session).Seq", "true"},
+			},
 			10, "partial", history.Unmarked,
 		},
 		{
-			"a dead node is not fenced", edit{"cluster/fence.go", "case n.majorityPresumesDead(node.ID):", "case false:"},
+			"a dead node is not fenced", []edit{{"cluster/fence.go", "case n.majorityPresumesDead(node.ID):", "case false:"}},
 			1, "long-partition", stalled,
 		},
 		{
-			"a fenced node's messages do not return", edit{"dispatch/leader/recover.go", "if !held.Empty() {", "if false {"},
+			"a fenced node's messages do not return", []edit{{"dispatch/leader/recover.go", "if !held.Empty() {", "if false {"}},
 			10, "kill", history.Stuck,
 		},
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			binary := build(t, m.edit)
+			binary := build(t, m.edits...)
 			catch(t, m.want, func(t *testing.T, seed uint64) []history.Violation {
 				r := newRound(t, seed, setup{founders: 3, binary: binary})
 				r.patience = 15 * time.Second

@@ -48,7 +48,10 @@ func (r *round) partition() {
 }
 
 // longPartition lasts until the majority serves and the minority has given up.
-func (r *round) longPartition() {
+func (r *round) longPartition() { r.outage(0) }
+
+// outage is a long partition that then goes on for a time.
+func (r *round) outage(further time.Duration) {
 	victims := r.pick(1)
 	r.cutOff(victims, firewall.Drop, firewall.Drop, func() {
 		since := len(r.log.Events())
@@ -61,6 +64,7 @@ func (r *round) longPartition() {
 			}
 			return errors.New("it still serves")
 		})
+		time.Sleep(further)
 	})
 }
 

@@ -184,12 +184,20 @@ func (r *round) status(n *rig.Node) (status cluster.Status, err error) {
 	return status, n.API("GET", "/cluster", nil, &status)
 }
 
-// crashes reports the members that should be running and are not.
+// crashes reports the members that should be running and are not. A node that finds its index
+// damaged stops by design, and is started again as a service manager would.
 func (r *round) crashes() (err error) {
 	for _, n := range r.members {
-		if !r.down[n] && !n.Running() {
-			err = errors.Join(err, fmt.Errorf("%s has exited", n.Name))
+		if r.down[n] || n.Running() {
+			continue
 		}
+		if _, marked := os.Stat(filepath.Join(n.DataDir, "store", "DAMAGED")); marked != nil || !r.damaged[n.Name] {
+			err = errors.Join(err, fmt.Errorf("%s has exited", n.Name))
+			continue
+		}
+		r.note("restart %s, which found its index damaged", n.Name)
+		r.disturb(n)
+		r.start(n)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/roostmq/roost/test/rig"
 )
@@ -102,11 +103,23 @@ func TestShortSchedule(t *testing.T) {
 	}
 }
 
+// TestLongOutage lasts until gossip has forgotten the node.
+func TestLongOutage(t *testing.T) {
+	if *faultsFlag < 500 {
+		t.Skip("run make chaos")
+	}
+	t.Parallel()
+	r := newRound(t, firstSeed(), setup{founders: 3})
+	r.outage(2 * time.Minute)
+	r.pass(r.finish())
+}
+
 // TestLongSchedule runs rounds side by side, as many at once as -parallel says.
 func TestLongSchedule(t *testing.T) {
 	if *faultsFlag == 0 {
 		t.Skip("give -faults, or run make chaos")
 	}
+	t.Parallel()
 	if err := noSmallDisks(); err != nil {
 		t.Log("leaving out full disks: ", err)
 	}

@@ -24,6 +24,14 @@ var (
 	firstSeed = sync.OnceValue(func() uint64 { return cmp.Or(*seedFlag, 1+rand.Uint64N(1e9)) })
 )
 
+func TestMain(m *testing.M) {
+	// Rounds mostly wait, so more of them fit than there are cores.
+	if err := flag.Set("test.parallel", "5"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
 // stalled is the rule that a trial adds to the checker's: a cluster that could serve does so.
 const stalled history.Rule = "stalled"
 

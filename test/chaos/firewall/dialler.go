@@ -28,6 +28,16 @@ func (f *Firewall) dialler(conn *net.TCPConn) int {
 	})
 }
 
+func canFindSockets() error {
+	l, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	_, err = socketInode(l.Addr().(*net.TCPAddr), &net.TCPAddr{})
+	return err
+}
+
 // diagRequest is a netlink header and an inet_diag_req_v2: see sock_diag(7).
 type diagRequest struct {
 	syscall.NlMsghdr

@@ -4,6 +4,7 @@ package firewall
 
 import (
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"sync"
@@ -50,6 +51,9 @@ type Firewall struct {
 
 // New returns a firewall that passes everything, and takes every node to be down.
 func New(nodes []Node) (*Firewall, error) {
+	if err := canFindSockets(); err != nil {
+		return nil, fmt.Errorf("this kernel does not say who owns a connection: %w", err)
+	}
 	f := &Firewall{
 		nodes: nodes, up: make([]bool, len(nodes)), listeners: make([][]net.Listener, len(nodes)),
 		sockets: map[*net.TCPConn]Route{},
