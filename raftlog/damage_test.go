@@ -145,6 +145,41 @@ func TestIndexDamageIsReportedByOpen(t *testing.T) {
 	}
 }
 
+func TestADamagedManifestLosesNothingUnnoticed(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	keys := []string{"a", "b", "c"}
+	s := openStore(t, disk)
+	for _, key := range keys {
+		check(t, s.db.Flush())
+		check(t, s.SetMeta(key, []byte(key)))
+		appendBlobs(t, logOf(t, s, 1), 1, 100)
+		checkpoint(t, logOf(t, s, 1), 0)
+	}
+	check(t, s.Close())
+
+	names, err := disk.List(disk.PathJoin(testDir, indexDir))
+	check(t, err)
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, "MANIFEST") })
+	path := disk.PathJoin(testDir, indexDir, slices.Max(names))
+	info, err := disk.Stat(path)
+	check(t, err)
+	for at := int64(0); at < info.Size(); at += 7 {
+		fs := disk.CrashClone(vfs.CrashCloneCfg{})
+		flipByte(t, fs, path, at)
+		s, err := Open(testOptions(fs))
+		if isDamage(err) {
+			continue
+		}
+		check(t, err)
+		for _, key := range keys {
+			if value, err := s.Meta(key); err != nil || string(value) != key {
+				t.Errorf("with damage at %d the store opened, and %q is %q: %v", at, key, value, err)
+			}
+		}
+		check(t, s.Close())
+	}
+}
+
 func TestADeletedSpareIsNoLoss(t *testing.T) {
 	fs := vfs.NewMem()
 	s := openStore(t, fs)

@@ -38,6 +38,7 @@
 // Pebble's keys and values:
 //
 //	h                        position that the index covers, salt (4), segment size (8)
+//	l position               empty: only for 0 and the position in h, unless commits are missing
 //	c group index/128        first index (8), then each entry's term (8), position, record size (4)
 //	g group                  JSON: the group's space and its checkpoint's Position
 //	v group key              Raft's term and vote

@@ -1,7 +1,9 @@
 package raftlog
 
 import (
+	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -61,10 +63,33 @@ func (s *Store) stageIndex(b batch) {
 		l.stageChunks(b)
 	}
 	if s.covered != s.synced {
+		if s.covered == 0 {
+			b.set(linkKey(0), nil)
+		} else {
+			b.delete(linkKey(s.covered))
+		}
 		s.covered = s.synced
+		b.set(linkKey(s.covered), nil)
 		value, _ := binary.Append(nil, be, head{s.covered, s.salt, s.segmentBytes}) // Fixed size: cannot fail.
 		b.set([]byte{prefixHead}, value)
 	}
+}
+
+func linkKey(covered position) []byte { return be.AppendUint64([]byte{prefixLink}, uint64(covered)) }
+
+// checkLinks finds commits missing from the middle of Pebble's past. Pebble takes a damaged manifest
+// for a torn one, and opens without the tables that it named. Each new head deletes the link of the one
+// before, so a gap leaves a link too many, or lacks the very first.
+func (s *Store) checkLinks() error {
+	var links [][]byte
+	err := scan(s.db, []byte{prefixLink}, []byte{prefixLink + 1}, func(k, _ []byte) bool {
+		links = append(links, bytes.Clone(k))
+		return true
+	})
+	if err == nil && s.covered != 0 && !slices.EqualFunc(links, [][]byte{linkKey(0), linkKey(s.covered)}, bytes.Equal) {
+		return s.indexDamage("earlier parts of the index, which are now missing", nil)
+	}
+	return err
 }
 
 func (s *Store) saveIndex() error {

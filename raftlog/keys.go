@@ -5,6 +5,7 @@ const (
 	prefixChunk  = 'c'
 	prefixGroup  = 'g'
 	prefixHead   = 'h'
+	prefixLink   = 'l'
 	prefixMeta   = 'm'
 	prefixRange  = 'r'
 	prefixSpace  = 's'

@@ -26,8 +26,9 @@ func (s *Store) recover(formatted bool) error {
 	if err != nil {
 		return err
 	}
+	s.covered = saved.Covered
 	tail := s.newTail(saved)
-	for _, step := range []func() error{s.loadGroups, s.loadChunks, s.loadUsage, s.findGarbage, tail.replay, s.checkLogs} {
+	for _, step := range []func() error{s.checkLinks, s.loadGroups, s.loadChunks, s.loadUsage, s.findGarbage, tail.replay, s.checkLogs} {
 		if err := step(); err != nil {
 			return err
 		}
