@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"syscall"
+	"time"
 )
 
 // Action is what happens to the packets from one node to another.
@@ -121,7 +123,7 @@ func (f *Firewall) alignPorts(node int) error {
 		return nil
 	}
 	for offset := len(f.listeners[node]); offset < 2; offset++ {
-		l, err := net.ListenTCP("tcp4", port(f.nodes[node].Advertised, offset))
+		l, err := listen(port(f.nodes[node].Advertised, offset))
 		if err != nil {
 			return err
 		}
@@ -129,6 +131,16 @@ func (f *Firewall) alignPorts(node int) error {
 		f.tasks.Go(func() { f.accept(l, node, port(f.nodes[node].Real, offset)) })
 	}
 	return nil
+}
+
+// listen waits out a child process that is being started, and has a copy of the last listener until then.
+func listen(addr *net.TCPAddr) (*net.TCPListener, error) {
+	for deadline := time.Now().Add(10 * time.Second); ; time.Sleep(time.Millisecond) {
+		l, err := net.ListenTCP("tcp4", addr)
+		if !errors.Is(err, syscall.EADDRINUSE) || time.Now().After(deadline) {
+			return l, err
+		}
+	}
 }
 
 func port(base netip.AddrPort, offset int) *net.TCPAddr {

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"fmt"
 	"sync"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 
 // consume keeps one channel after another on each set of queues, and at the end on the backlog too.
 func (w *Workload) consume(s *session) error {
+	closed := s.conn.NotifyClose(make(chan *amqp.Error, 1))
 	var workers sync.WaitGroup
 	work := func(queues []string) {
 		for w.running.Err() == nil {
@@ -26,7 +28,8 @@ func (w *Workload) consume(s *session) error {
 	select {
 	case <-w.feeding.Done():
 		work([]string{backlog})
-	case <-s.conn.NotifyClose(make(chan *amqp.Error, 1)):
+	case err := <-closed:
+		s.fail(fmt.Errorf("the connection closed: %v", err))
 	}
 	workers.Wait()
 	return nil
