@@ -1,4 +1,3 @@
-// Package pace estimates how long a consumer takes over a message.
 package pace
 
 import "time"

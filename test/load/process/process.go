@@ -1,4 +1,3 @@
-// Package process reads what a broker's processes use, from Linux's /proc.
 package process
 
 import (

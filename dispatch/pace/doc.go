@@ -1,0 +1,2 @@
+// Package pace estimates how long a consumer takes over a message.
+package pace

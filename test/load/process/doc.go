@@ -1,0 +1,2 @@
+// Package process reads what a broker's processes use, from Linux's /proc.
+package process
