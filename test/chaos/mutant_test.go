@@ -64,7 +64,7 @@ func TestCatchesMutants(t *testing.T) {
 		{
 			"no duplicate check", []edit{
 				{"queue/session.go", "from == nil || seq != from.Seq+1", "from == nil"},
-				{"dispatch/leader/peer.go", "seq > l.state.Progress(p.session).Seq", "true"},
+				{"dispatch/leader/peer.go", "h.Seq > l.state.Progress(p.session).Seq", "true"},
 			},
 			10, "partial", history.Unmarked,
 		},
