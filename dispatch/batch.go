@@ -20,7 +20,7 @@ type batch struct {
 	seq            uint64
 	receipts       []receipt // One for each stretch of its messages, in order.
 	then           []func()  // Run once it has committed, with route.inbound held.
-	lazy           bool
+	haste          proto.Haste
 	resent         bool // A flusher may still be reading it.
 }
 
@@ -34,7 +34,6 @@ type log struct {
 	batches    []*batch          // Sealed, and not known to have committed.
 	sent       int               // How many of them this leader has been sent.
 	seq, known uint64            // The last sealed, and the last committed.
-	urgent     bool              // Somebody waits for the open batch.
 	pinned     bool              // A transaction is going into the open batch.
 	configured map[catalog.QueueID]configuration
 
@@ -58,27 +57,31 @@ type configuration struct{ revision, seq uint64 }
 // batch returns the open batch, which has room for so many more bytes.
 func (r *route) batch(bytes int) *batch {
 	if r.open != nil && len(r.open.B)+bytes > batchBytes {
-		r.seal(false)
+		r.seal()
 	}
 	if r.open == nil {
 		r.open, _ = batchPool.Get().(*batch)
-		r.open.seq, r.open.B = r.seq+1, append(r.open.B[:0], make([]byte, proto.BatchHeaderSize)...)
+		r.open.seq, r.open.haste, r.open.B = r.seq+1, proto.Lazy, append(r.open.B[:0], make([]byte, proto.BatchHeaderSize)...)
 	}
 	return r.open
 }
 
-func (r *route) seal(lazy bool) {
-	if r.pinned {
-		return
+// hasten has the open batch sent by the next flush.
+func (r *route) hasten(h proto.Haste) {
+	if r.open != nil {
+		r.open.haste = max(r.open.haste, h)
 	}
+}
+
+func (r *route) seal() {
 	b := r.open
-	if r.urgent = false; b == nil {
+	if b == nil || r.pinned {
 		return
 	}
 	for _, s := range r.settles {
 		b.Settle(s.queue, r.session.Session, s.verdict, s.ids)
 	}
-	b.lazy, r.settles = lazy, r.settles[:0]
+	r.settles = r.settles[:0]
 	clear(r.settling)
 	r.open, r.seq, r.batches, r.bytes = nil, b.seq, append(r.batches, b), r.bytes+len(b.B)
 }
@@ -136,7 +139,9 @@ func (r *route) settle(id catalog.QueueID, v queue.Verdict, ids span.Range, urge
 	if then != nil {
 		b.then = append(b.then, then)
 	}
-	r.urgent = r.urgent || urgent
+	if urgent {
+		r.hasten(proto.Urgent)
+	}
 	r.flushSoon()
 	return b.seq
 }
@@ -153,7 +158,7 @@ func (r *route) hurry(seq uint64) <-chan struct{} {
 	if seq <= r.seq {
 		b = r.batches[seq-r.known-1]
 	} else {
-		r.urgent = true
+		r.hasten(proto.Urgent)
 	}
 	b.then = append(b.then, func() { close(done) })
 	r.mu.Unlock()

@@ -33,8 +33,9 @@ func (r *route) start(c *call, q *catalog.Queue) {
 		c.ID = r.session.broker.nextID()
 	}
 	if q != nil {
-		c.Queue, c.after = q.ID, r.configure(q)
-		r.urgent = r.urgent || c.after > r.seq
+		if c.Queue, c.after = q.ID, r.configure(q); c.after > r.seq {
+			r.hasten(proto.Urgent)
+		}
 	}
 	r.calls[c.ID], r.unsent = c, append(r.unsent, c)
 }

@@ -13,6 +13,7 @@ type confirms struct {
 	flushed   uint64 // The last publish that has been flushed,
 	decided   uint64 // the last whose outcome is known,
 	told      uint64 // and the last that the client has been told of.
+	peak      uint64 // The most that have been unconfirmed.
 	refused   span.Set
 	committed int // Transactions that the client has yet to be told of.
 }
@@ -39,7 +40,10 @@ func (ch *Channel) Confirm() error {
 // confirmLater follows a parcel that ends with the given publish. It needs mu.
 func (ch *Channel) confirmLater(p *parcel, last uint64) {
 	c, all := &confirmation{last: last}, &ch.confirms
-	all.flushed = last
+	// A publisher that is far from the most that it has had unconfirmed is not waiting for confirms.
+	unconfirmed := last - all.told
+	p.streaming = all.flushed > all.told && unconfirmed < all.peak/4
+	all.flushed, all.peak = last, max(all.peak, unconfirmed)
 	all.waiting.push(c)
 	p.follow(&c.shipment, func() {
 		ch.mu.Lock()

@@ -117,7 +117,8 @@ func (r *route) report(o offer) {
 	}
 
 	r.mu.Lock()
-	r.seal(false)
+	r.hasten(proto.Urgent)
+	r.seal()
 	report.Seq = r.seq
 	for _, id := range slices.Sorted(maps.Keys(r.takers)) {
 		if c := r.takers[id]; c.seated {
@@ -149,7 +150,7 @@ func (r *route) abandon() {
 	r.inbound.Lock()
 	defer r.inbound.Unlock()
 	r.mu.Lock()
-	r.seal(false)
+	r.seal()
 	r.resend()
 	r.closed, r.abandoned, r.unsent = true, true, nil
 	seq, calls := r.seq, slices.Collect(maps.Keys(r.calls))

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/queue/span"
 )
 
@@ -13,8 +14,9 @@ type parcel struct {
 	chunks     []*chunk
 	bodies     []*Body
 	bytes      int
-	messages   int // Counted once for each group.
-	references int // To queues, from chunks.
+	messages   int  // Counted once for each group.
+	references int  // To queues, from chunks.
+	streaming  bool // Its sender is not waiting for it.
 	shipment   *shipment
 }
 
@@ -65,7 +67,7 @@ func (p *parcel) ship(sent ties) ties {
 		}
 		r.mu.Lock()
 		r.awaitRoom()
-		seq := r.publish(c, p.shipment)
+		seq := r.publish(c, p)
 		r.mu.Unlock()
 		if c.body != nil {
 			r.bulk.Unlock()
@@ -112,10 +114,10 @@ func (r *route) sendParts(c *chunk) {
 }
 
 // publish adds a chunk to the batch that it returns. It needs mu.
-func (r *route) publish(c *chunk, s *shipment) (seq uint64) {
+func (r *route) publish(c *chunk, p *parcel) (seq uint64) {
 	if r.closed {
 		if r.abandoned {
-			go s.arrive()
+			go p.shipment.arrive()
 		}
 		return 0
 	}
@@ -125,9 +127,11 @@ func (r *route) publish(c *chunk, s *shipment) (seq uint64) {
 	b := r.batch(len(c.blob))
 	b.Publish(&c.Publication, c.blob)
 	for i, tags := range c.tags {
-		b.receipts = append(b.receipts, receipt{s, tags, i == len(c.tags)-1})
+		b.receipts = append(b.receipts, receipt{p.shipment, tags, i == len(c.tags)-1})
 	}
-	r.urgent = true
+	if r.hasten(proto.Streaming); !p.streaming {
+		r.hasten(proto.Urgent)
+	}
 	return b.seq
 }
 

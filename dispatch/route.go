@@ -103,9 +103,8 @@ func (r *route) flushSoon() {
 
 func (r *route) flushLazy() {
 	r.mu.Lock()
-	if r.lazyArmed = false; r.open != nil && !r.urgent {
-		r.seal(true)
-	}
+	r.lazyArmed = false
+	r.seal()
 	r.mu.Unlock()
 	r.flush()
 }
@@ -144,8 +143,8 @@ func (r *route) pump() {
 		r.due = false
 		r.writeCredits()
 		r.writeCalls()
-		if r.urgent {
-			r.seal(false)
+		if r.open != nil && r.open.haste > proto.Lazy {
+			r.seal()
 		}
 		to, control, known := r.leader, r.control.B, r.known
 		r.control.B = r.spare[:0]
@@ -158,7 +157,7 @@ func (r *route) pump() {
 			r.session.broker.send(to.from, control)
 		}
 		for _, b := range r.sending {
-			proto.BatchHeader{Seq: b.seq, Known: known, Lazy: b.lazy}.Put(b.B, to.Envelope)
+			proto.BatchHeader{Seq: b.seq, Known: known, Haste: b.haste}.Put(b.B, to.Envelope)
 			r.session.broker.send(to.from, b.B)
 		}
 		clear(r.sending)

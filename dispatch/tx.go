@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/span"
@@ -166,7 +167,7 @@ func (ch *Channel) shipTogether(r *route, chunks []*chunk, verdicts []verdict, p
 	r.mu.Lock()
 	r.pinned = true
 	for _, c := range chunks {
-		r.publish(c, p.shipment)
+		r.publish(c, p)
 	}
 	r.mu.Unlock()
 	ch.mu.Lock()
@@ -175,8 +176,9 @@ func (ch *Channel) shipTogether(r *route, chunks []*chunk, verdicts []verdict, p
 	}
 	ch.unlock(kicking)
 	r.mu.Lock()
-	if r.pinned, r.urgent = false, true; !r.closed {
+	if r.pinned = false; !r.closed {
 		b := r.batch(0)
+		r.hasten(proto.Urgent)
 		p.shipment.pending.Add(1)
 		b.then = append(b.then, p.shipment.arrive)
 	}

@@ -194,7 +194,9 @@ func (l *Leader) activate(st *station, c *consumer) {
 
 func (l *Leader) credit(c *consumer, credit proto.Credit) {
 	if done := credit.Done - c.credit.Done; done > 0 {
-		c.pace.Finish(l.now, done)
+		if c.pace.Finish(l.now, done); c.station.ready().Count > deepBacklog*done {
+			l.log.drainedAt = l.now
+		}
 	}
 	c.draining = (c.draining || credit.Generation != c.credit.Generation) && credit.Received != c.granted
 	c.credit = credit

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"time"
 
+	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/queue"
 )
 
@@ -12,8 +13,12 @@ const (
 	entryBytes = 128 << 10
 	// maxInFlight bounds the entries proposed and not yet applied.
 	maxInFlight = 8
-	// holdTime is how long acks alone leave the log idle, so that the next publish need not wait out their commit.
+	// holdTime is how long the log stays idle for an entry that can wait.
 	holdTime = 2 * time.Millisecond
+	// trickleBytes is the most that publishes which can wait may add up to.
+	trickleBytes = 16 << 10
+	// deepBacklog is how many ready messages make a few milliseconds' delay to new ones immaterial.
+	deepBacklog = 256
 )
 
 // logWriter gathers commands into entries. Whatever arrives while one entry
@@ -25,8 +30,10 @@ type logWriter struct {
 	count    uint64 // Entries sealed so far.
 	done     uint64 // Entries applied so far.
 	waiters  []waiter
-	// heldUntil is set while the open entry has only lazy batches.
+	// heldUntil is set while the open entry has only batches that can wait.
 	heldUntil time.Time
+	// drainedAt is when a consumer last finished a message with a deep backlog behind it.
+	drainedAt time.Time
 }
 
 type waiter struct {
@@ -71,6 +78,14 @@ func (w *logWriter) after(then func()) {
 		return
 	}
 	w.waiters = append(w.waiters, waiter{entry, then})
+}
+
+// canWait reports whether a batch should be held back. Acks should, so that the
+// next publish need not wait out their commit. So should a trickle of publishes
+// while consumers race through a backlog: a commit for each would take the
+// processors from them, and get no message delivered sooner.
+func (l *Leader) canWait(h proto.Haste) bool {
+	return h == proto.Lazy || h == proto.Streaming && len(l.log.open.B) < trickleBytes && l.now.Sub(l.log.drainedAt) < holdTime/4
 }
 
 func (w *logWriter) hold(until time.Time) {

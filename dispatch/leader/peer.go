@@ -156,9 +156,10 @@ func (l *Leader) batch(p *peer, item []byte) error {
 		first, heldUntil := len(l.log.open.B) == 0, l.log.heldUntil
 		l.admit()
 		l.commands().Batch(p.session, h.Seq, h.Known, len(commands))
-		if l.log.add(commands); h.Lazy && first {
-			l.log.hold(l.now.Add(holdTime))
-		} else if h.Lazy {
+		if l.log.add(commands); l.canWait(h.Haste) {
+			if first {
+				heldUntil = l.now.Add(holdTime)
+			}
 			l.log.hold(heldUntil)
 		}
 	}

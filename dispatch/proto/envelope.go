@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/codec"
 )
 
 // Kind is the type of an item.
@@ -75,13 +74,22 @@ const BatchHeaderSize = EnvelopeSize + 18
 type BatchHeader struct {
 	Seq   uint64
 	Known uint64 // The sender has seen the outcome of its batches up to this.
-	Lazy  bool   // Nobody waits for it.
+	Haste Haste
 }
+
+// Haste says who waits for a batch to commit. A batch has the haste of its most pressing command.
+type Haste byte
+
+// The degrees of haste.
+const (
+	Lazy      Haste = iota // Nobody: it has acks and settings.
+	Streaming              // Publishers that go on sending meanwhile.
+	Urgent
+)
 
 // Put fills in the start of a batch's message.
 func (h BatchHeader) Put(msg []byte, e Envelope) {
-	w := codec.Writer{B: be.AppendUint64(be.AppendUint64(append(e.Append(msg[:0]), byte(KindBatch)), h.Seq), h.Known)}
-	w.Bool(h.Lazy)
+	be.AppendUint64(be.AppendUint64(append(e.Append(msg[:0]), byte(KindBatch), byte(h.Haste)), h.Seq), h.Known)
 }
 
 // OpenBatch splits a batch item.
@@ -89,5 +97,5 @@ func OpenBatch(item []byte) (h BatchHeader, commands []byte, ok bool) {
 	if len(item) < BatchHeaderSize-EnvelopeSize {
 		return h, nil, false
 	}
-	return BatchHeader{be.Uint64(item[1:]), be.Uint64(item[9:]), item[17] != 0}, item[18:], true
+	return BatchHeader{be.Uint64(item[2:]), be.Uint64(item[10:]), Haste(item[1])}, item[18:], true
 }
