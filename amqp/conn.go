@@ -142,12 +142,18 @@ func (c *conn) readDeadline() time.Time {
 func (c *conn) flush() error {
 	for len(c.acked) > 0 {
 		ch := c.acked[len(c.acked)-1]
-		if c.acked = c.acked[:len(c.acked)-1]; !ch.closing.Load() {
-			if err := ch.flushAcks(); err != nil {
-				c.cause = wire.IDBasicAck
-				if err := ch.fail(err); err != nil {
-					return err
-				}
+		var err error
+		switch c.acked = c.acked[:len(c.acked)-1]; {
+		case ch.closing.Load():
+		case ch.acks.Len() == 1 && len(c.acked) == 0:
+			err = c.out.borrow(ch.flushAcks)
+		default:
+			err = ch.flushAcks()
+		}
+		if err != nil {
+			c.cause = wire.IDBasicAck
+			if err := ch.fail(err); err != nil {
+				return err
 			}
 		}
 	}

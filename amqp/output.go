@@ -2,7 +2,7 @@ package amqp
 
 import (
 	"context"
-	"slices"
+	"net"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -11,28 +11,24 @@ import (
 	"github.com/roostmq/roost/dispatch"
 )
 
-const (
-	// writeBytes is how much one write gathers; leanWriteBytes is for when the budget is spent.
-	writeBytes     = 256 << 10
-	leanWriteBytes = 8 << 10
-	// maxReplyBytes is how far replies may run ahead of a client before the reader waits.
-	maxReplyBytes = 256 << 10
-)
+// maxReplyBytes is how far replies may run ahead of a client before the reader waits.
+const maxReplyBytes = 256 << 10
 
-var writeBuffers = sync.Pool{New: func() any { return new([2 * writeBytes]byte) }}
-
-// output is a connection's writer.
+// output is what a connection has to write.
 type output struct {
 	conn     *conn
 	signal   chan struct{} // Capacity one: signals merge.
 	finished chan struct{}
 	total    atomic.Int64
+	writer
 
 	// readyMu is apart from mu so that waking never waits for encoding.
 	readyMu sync.Mutex
 	ready   []*channel
 	notices []wire.Method
 	pulse   *time.Timer
+	// borrowed says that the reader is about to write, so the writer need not be woken.
+	borrowed bool
 
 	mu       sync.Mutex
 	buf      []byte
@@ -51,6 +47,9 @@ type largeBody struct {
 
 func (o *output) init(c *conn) {
 	o.conn, o.signal, o.finished, o.taken = c, make(chan struct{}, 1), make(chan struct{}), make(chan struct{}, 1)
+	if tcp, ok := c.socket.(*net.TCPConn); ok {
+		o.raw, _ = tcp.SyscallConn() // It fails only for a nil connection.
+	}
 }
 
 func poke(signal chan<- struct{}) {
@@ -66,8 +65,10 @@ func (o *output) wake(ch *channel) {
 	if !ch.ready {
 		ch.ready, o.ready = true, append(o.ready, ch)
 	}
-	o.readyMu.Unlock()
-	poke(o.signal)
+	borrowed := o.borrowed
+	if o.readyMu.Unlock(); !borrowed {
+		poke(o.signal)
+	}
 }
 
 // notify sends a method on channel 0, and never waits. Any goroutine may call it.
@@ -148,103 +149,4 @@ func (o *output) beat(every time.Duration) {
 			o.pulse.Reset(every)
 		}
 	})
-}
-
-func (o *output) run() {
-	defer close(o.finished)
-	var ready []*channel
-	for range o.signal {
-		o.readyMu.Lock()
-		ready, o.ready = o.ready, ready[:0]
-		for _, ch := range ready {
-			ch.ready = false
-		}
-		notices := o.notices
-		o.notices = nil
-		o.readyMu.Unlock()
-
-		last, err := o.round(ready, notices)
-		if clear(ready); err != nil {
-			o.conn.interrupt(err)
-		}
-		if last || err != nil {
-			return
-		}
-	}
-}
-
-// round gathers and writes once.
-func (o *output) round(ready []*channel, notices []wire.Method) (last bool, err error) {
-	o.mu.Lock()
-	if last = o.ending; !last {
-		for _, m := range notices {
-			o.buf = wire.AppendMethod(o.buf, 0, m)
-		}
-		if budget := o.conn.in.budget; len(ready) > 0 && len(o.buf) < writeBytes && budget.Take(2*writeBytes) {
-			pooled, _ := writeBuffers.Get().(*[2 * writeBytes]byte)
-			defer budget.Give(2 * writeBytes)
-			defer writeBuffers.Put(pooled)
-			o.buf, o.limit = append(pooled[:0], o.buf...), writeBytes
-		} else {
-			o.limit = leanWriteBytes
-		}
-		o.drain(ready)
-	}
-	buf, large := o.buf, o.large
-	o.buf, o.large = nil, nil
-	o.mu.Unlock()
-	poke(o.taken)
-
-	if large != nil {
-		if err := o.write(buf[:large.at]); err != nil {
-			return last, err
-		}
-		if err := o.stream(large); err != nil {
-			return last, err
-		}
-		buf = buf[large.at:]
-	}
-	return last, o.write(buf)
-}
-
-func (o *output) full() bool { return len(o.buf) >= o.limit || o.large != nil }
-
-// drain lets channels fill the buffer. Those that get no turn go first next time.
-func (o *output) drain(ready []*channel) {
-	for i, ch := range ready {
-		if more := !ch.finished && ch.Drain((*sink)(ch)); more || o.full() {
-			for _, waiting := range slices.Concat(ready[i+1:], ready[i:i+1]) {
-				o.wake(waiting)
-			}
-			return
-		}
-	}
-}
-
-// stream writes a large body. If the connection is closing it stops between two frames.
-func (o *output) stream(body *largeBody) error {
-	var frames []byte
-	for ctx := o.conn.ctx; ctx.Err() == nil; {
-		piece, err := body.Next(ctx)
-		if piece == nil && (err == nil || ctx.Err() != nil) {
-			break
-		}
-		if err == nil {
-			frames = wire.AppendBody(frames[:0], body.channel, piece, o.frameMax)
-			err = o.write(frames)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *output) write(b []byte) error {
-	if len(b) == 0 {
-		return nil
-	}
-	n, err := o.conn.socket.Write(b)
-	o.total.Add(int64(n))
-	return err
 }

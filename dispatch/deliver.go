@@ -65,7 +65,7 @@ func (ch *Channel) push(p pending) {
 }
 
 // Drain tells a sink what the channel has for its client, and reports whether
-// more is ready. It is for one goroutine: the connection's writer.
+// more is ready. It is for one goroutine at a time: the connection's writer.
 func (ch *Channel) Drain(s Sink) (more bool) {
 	// Without its lease the node may have been fenced, and others given its messages.
 	if !ch.client.broker.node.Leased() || ch.client.session.ctx.Err() != nil {

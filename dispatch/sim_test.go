@@ -22,7 +22,7 @@ const simNodes = 3
 // sim is a cluster of real Brokers on a network and logs that move only when
 // the test steps them, in an order that its seed chooses.
 type sim struct {
-	t    *testing.T
+	t    testing.TB
 	rand *rand.Rand
 
 	mu      sync.Mutex
@@ -63,7 +63,7 @@ type emptyStore struct{}
 
 func (emptyStore) Scan(_, _ []byte, _ func(k, v []byte) bool) error { return nil }
 
-func newSim(t *testing.T, seed uint64) *sim {
+func newSim(t testing.TB, seed uint64) *sim {
 	s := &sim{t: t, rand: rand.New(rand.NewPCG(seed, 1)), catalog: catalog.NewState()}
 	s.view = s.catalog.View()
 	for i := range s.nodes {

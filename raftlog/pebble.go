@@ -14,9 +14,9 @@ func (s *Store) openPebble() (err error) {
 		FS:                 indexFS{FS: s.fs, store: s},
 		FormatMajorVersion: pebble.FormatValueSeparation,
 		// Memtables are charged to the cache, so CacheSize bounds both.
-		CacheSize:                   16 << 20,
-		MemTableSize:                4 << 20,
-		MemTableStopWritesThreshold: 3,
+		CacheSize:                   8 << 20,
+		MemTableSize:                1 << 20,
+		MemTableStopWritesThreshold: 4,
 		L0StopWritesThreshold:       24,
 		Logger:                      pebbleLogger{s},
 		EventListener: &pebble.EventListener{

@@ -12,7 +12,7 @@
 //	protocol  topic routing, fanout, basic.get, churn and RPC
 //	dispatch  automatic prefetch, locality, slow jobs and channel-wide limits
 //	backlog   memory, restart time, expiry and disk with deep queues
-//	cluster   the pause when a leader fails; declares; idle queues
+//	cluster   the pause when a leader fails; catching up; declares; idle queues
 //	distant   throughput and latency with 5 ms between the nodes; needs root
 //	admin     the queue list, importing definitions, and the cost of polling
 //	wide      the workloads of wide.tsv, a drain from disk, and a soak

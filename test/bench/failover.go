@@ -33,6 +33,7 @@ func failoverCases() []*benchCase {
 		{name: "leader-killed", shape: faulty, run: killed.pause, goals: []goal{{"pause_ms", atMost, killPauseGoalMs}}},
 		{name: "leader-frozen", shape: faulty, run: frozen.pause, goals: []goal{{"pause_ms", atMost, 3000}}},
 		{name: "leader-stopped", shape: faulty, run: stopped.pause, goals: []goal{{"pause_ms", atMost, killPauseGoalMs}}},
+		catchUpCase(),
 	}
 }
 
