@@ -92,7 +92,8 @@ func (ch *channel) body(piece []byte) error {
 
 func (ch *channel) complete(body []byte) error {
 	c := &ch.content
-	m := message.Message{Exchange: c.head[:c.keyAt], Key: c.head[c.keyAt:c.propsAt], Properties: c.head[c.propsAt:], Body: body}
+	var m message.Message
+	m.Exchange, m.Key, m.Properties, m.Body = c.head[:c.keyAt], c.head[c.keyAt:c.propsAt], c.head[c.propsAt:], body
 	large := c.body
 	c.body, ch.conn.cause = nil, wire.IDBasicPublish
 	ch.discardContent()

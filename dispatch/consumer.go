@@ -98,7 +98,7 @@ func (ch *Channel) add(c *consumer) error {
 	return nil
 }
 
-const maxConsumers = 100_000
+const maxConsumers = 20_000
 
 // errChannelShut is never shown: the client has been told why the channel closed.
 var errChannelShut = catalog.Errorf(catalog.PreconditionFailed, "the channel is closing")

@@ -15,8 +15,8 @@ const MaxBodyBytes = 128 << 20
 const (
 	// stageBytes is how much a channel gathers before it is flushed within one read.
 	stageBytes = 1 << 20
-	// maxDestinations bounds the routing results that a channel remembers.
-	maxDestinations = 1024
+	// maxRemembered bounds the routing results that a channel remembers, counted in keys and queues.
+	maxRemembered = 2048
 )
 
 // publisher is a channel's state for publishing.
@@ -32,6 +32,7 @@ type publisher struct {
 	viewIndex    uint64
 	exchange     *catalog.Exchange
 	destinations map[string]*destination
+	remembered   int
 	last         *destination
 }
 
@@ -44,7 +45,9 @@ type destination struct {
 // by the next Flush. large, unless it is nil, is the body; the call ends it.
 // The message is copied.
 func (ch *Channel) Publish(ctx context.Context, m *message.Message, large *Body) (routed bool, err error) {
-	it := item{Message: *m, large: large, tag: ch.published + 1}
+	var it item
+	it.Exchange, it.Key, it.Properties, it.Body = m.Exchange, m.Key, m.Properties, m.Body // Copying the struct whole stalls on the caller's stores.
+	it.large, it.tag = large, ch.published+1
 	legs, routed, err := ch.route(ctx, &it)
 	if len(legs) > 0 {
 		ch.stage.add(legs, &it)
@@ -109,15 +112,15 @@ func (ch *Channel) route(ctx context.Context, it *item) (legs []leg, routed bool
 	}
 	queues, byKey := ch.client.router.Route(view, ch.exchange, it.Key, extraKeys, p.Headers)
 	if d.legs = ch.client.session.legsOf(queues); byKey && extraKeys == nil {
-		ch.remember(d)
+		ch.remember(d, len(queues))
 	}
 	return d.legs, routed || len(d.legs) > 0, nil
 }
 
-func (ch *Channel) remember(d *destination) {
+func (ch *Channel) remember(d *destination, queues int) {
 	if ch.last != nil { // A channel that uses one key needs no map.
-		if ch.destinations == nil || len(ch.destinations) >= maxDestinations {
-			ch.destinations = map[string]*destination{ch.last.key: ch.last}
+		if ch.remembered += 1 + queues; ch.destinations == nil || ch.remembered > maxRemembered {
+			ch.destinations, ch.remembered = map[string]*destination{ch.last.key: ch.last}, 1+queues
 		}
 		ch.destinations[d.key] = d
 	}

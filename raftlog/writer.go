@@ -9,7 +9,9 @@ import (
 )
 
 const (
-	writeBufferBytes = 1 << 20
+	writeBufferBytes = 512 << 10
+	// directWriteBytes of one entry are worth a write of their own, to save copying them.
+	directWriteBytes = 128 << 10
 	// eagerWriteBytes of waiting records are written without waiting for a Sync.
 	eagerWriteBytes = 2 << 20
 	// maxPendingBytes of waiting records hold up appends.
@@ -174,7 +176,15 @@ func (s *Store) writeRecord(r *record, synced position) error {
 	}
 	frame{kind: r.kind, length: r.length, bodySum: bodySum, synced: synced}.put(w.header[:], s.salt, r.at)
 	for _, part := range parts {
-		// Always through the buffer: a vfs.File may alter what it is given to write.
+		if len(part) >= directWriteBytes {
+			if err := s.flushBuffer(); err != nil {
+				return err
+			}
+			if err := s.writeOut(part); err != nil {
+				return err
+			}
+			continue
+		}
 		for len(part) > 0 {
 			if len(w.buffer) == cap(w.buffer) {
 				if err := s.flushBuffer(); err != nil {
@@ -218,11 +228,17 @@ func (s *Store) fillAhead() {
 
 func (s *Store) flushBuffer() error {
 	w := &s.writer
-	rest := w.buffer
+	full := w.buffer
+	w.buffer = w.buffer[:0]
+	return s.writeOut(full)
+}
+
+// writeOut uses WriteAt, which unlike a vfs.File's Write leaves its argument alone.
+func (s *Store) writeOut(rest []byte) error {
+	w := &s.writer
 	if len(rest) == 0 {
 		return nil
 	}
-	w.buffer = w.buffer[:0]
 	return s.withSegmentRoom(w.offset+int64(len(rest))-w.fileSize, func() error {
 		n, err := w.file.WriteAt(rest, w.offset)
 		rest, w.offset = rest[n:], w.offset+int64(n)

@@ -43,9 +43,19 @@ func (c *codec) number(width uint64) (n uint64) {
 	return n
 }
 
+// first is number(1), which the compiler can inline.
+func (c *codec) first() (b byte) {
+	if len(c.buf) == 0 {
+		c.fail(errTruncated)
+		return 0
+	}
+	b, c.buf = c.buf[0], c.buf[1:]
+	return b
+}
+
 func (c *codec) octet(v *uint8) {
 	if c.reading {
-		*v = uint8(c.number(1))
+		*v = c.first()
 	} else {
 		c.buf = append(c.buf, *v)
 	}
@@ -78,7 +88,7 @@ func (c *codec) longLong(v *uint64) {
 // bits packs adjacent flags into one octet, the first in the lowest bit.
 func (c *codec) bits(flags ...*bool) {
 	if c.reading {
-		packed := c.number(1)
+		packed := c.first()
 		for i, flag := range flags {
 			*flag = packed>>i&1 != 0
 		}
@@ -95,7 +105,7 @@ func (c *codec) bits(flags ...*bool) {
 
 func (c *codec) shortBytes(v *[]byte) {
 	if c.reading {
-		*v = c.take(c.number(1))
+		*v = c.take(uint64(c.first()))
 	} else {
 		c.buf = appendShort(c.buf, *v)
 	}
@@ -103,7 +113,7 @@ func (c *codec) shortBytes(v *[]byte) {
 
 func (c *codec) shortString(v *string) {
 	if c.reading {
-		*v = string(c.take(c.number(1)))
+		*v = string(c.take(uint64(c.first())))
 	} else {
 		c.buf = appendShort(c.buf, *v)
 	}

@@ -87,8 +87,14 @@ func Skip(b []byte, n int) (rest []byte, err error) {
 // cut splits off the bytes counted by a leading length, whose low flagBits bits
 // are not part of the count.
 func cut(b []byte, flagBits uint) (part, rest []byte, ok bool) {
-	n, width := binary.Uvarint(b)
-	n >>= flagBits
+	if len(b) == 0 {
+		return nil, nil, false
+	}
+	n, width := uint64(b[0]), 1
+	if n >= 0x80 {
+		n, width = binary.Uvarint(b)
+	}
+	n >>= flagBits & 1
 	if width <= 0 || n > uint64(len(b)-width) {
 		return nil, nil, false
 	}
