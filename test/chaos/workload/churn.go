@@ -3,9 +3,10 @@ package workload
 import (
 	"errors"
 	"fmt"
-	"sync"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/roostmq/roost/test/chaos/history"
 )
@@ -37,22 +38,26 @@ func (w *Workload) probeAnyNode(queue string) {
 }
 
 // audit has every node probe every queue that churn tried to declare.
-func (w *Workload) audit() {
-	var audits sync.WaitGroup
-	turns := make(chan struct{}, 8)
+func (w *Workload) audit(patience time.Duration) error {
+	var audits errgroup.Group
+	audits.SetLimit(8)
 	for _, e := range w.log.Events() {
 		if e.Kind != history.Declare {
 			continue
 		}
-		turns <- struct{}{}
-		audits.Go(func() {
-			for _, node := range w.nodes() {
-				_ = w.visit(node, func(s *session) error { return s.probe(history.Audit, e.Queue) })
+		// Each queue has its own patience, since there may be hundreds.
+		audits.Go(func() error {
+			if err := w.within(patience, func() {
+				for _, node := range w.nodes() {
+					_ = w.visit(node, func(s *session) error { return s.probe(history.Audit, e.Queue) })
+				}
+			}); err != nil {
+				return fmt.Errorf("audit %s: %w", e.Queue, err)
 			}
-			<-turns
+			return nil
 		})
 	}
-	audits.Wait()
+	return audits.Wait()
 }
 
 func (s *session) probe(kind history.Kind, queue string) error {

@@ -131,10 +131,10 @@ func (w *Workload) Finish(patience time.Duration, depth func(queue string) (int,
 		w.log.Add(history.Event{Kind: history.Left, Queue: queue, Count: left})
 	}
 	w.stop()
-	if err := w.within(patience, func() { w.consumers.Wait(); w.audit() }); err != nil {
-		return fmt.Errorf("close the consumers and audit the queues: %w", err)
+	if err := w.within(patience, w.consumers.Wait); err != nil {
+		return fmt.Errorf("close the consumers: %w", err)
 	}
-	return nil
+	return w.audit(patience)
 }
 
 func (w *Workload) within(patience time.Duration, do func()) error {
