@@ -22,14 +22,13 @@ const (
 )
 
 // logWriter gathers commands into entries. Whatever arrives while one entry
-// commits forms the next. Only an entry that nobody waits for is held back.
+// commits forms the next. An entry is held back only as canWait says.
 type logWriter struct {
-	open     queue.Commands
-	sealed   [][]byte
-	inFlight int
-	count    uint64 // Entries sealed so far.
-	done     uint64 // Entries applied so far.
-	waiters  []waiter
+	open    queue.Commands
+	sealed  [][]byte
+	count   uint64 // Entries sealed so far.
+	done    uint64 // Entries applied so far.
+	waiters []waiter
 	// heldUntil is set while the open entry has only batches that can wait.
 	heldUntil time.Time
 	// drainedAt is when a consumer last finished a message with a deep backlog behind it.
@@ -40,6 +39,9 @@ type waiter struct {
 	entry uint64
 	then  func()
 }
+
+// inFlight counts the entries proposed and not yet applied.
+func (w *logWriter) inFlight() int { return int(w.count-w.done) - len(w.sealed) }
 
 // commands returns the entry that is being gathered.
 func (l *Leader) commands() *queue.Commands {
@@ -95,7 +97,7 @@ func (w *logWriter) hold(until time.Time) {
 }
 
 func (w *logWriter) wakeAt() time.Time {
-	if w.inFlight > 0 {
+	if w.inFlight() > 0 {
 		return time.Time{}
 	}
 	return w.heldUntil
@@ -105,7 +107,6 @@ func (w *logWriter) applied(now time.Time) {
 	if !w.heldUntil.IsZero() {
 		w.hold(now.Add(holdTime))
 	}
-	w.inFlight--
 	w.done++
 	for len(w.waiters) > 0 && w.waiters[0].entry <= w.done {
 		then := w.waiters[0].then
@@ -117,14 +118,13 @@ func (w *logWriter) applied(now time.Time) {
 // Proposal returns the next entry to propose now, or nil.
 func (l *Leader) Proposal() []byte {
 	w := &l.log
-	if w.inFlight == 0 && len(w.sealed) == 0 && len(w.open.B) > 0 && !w.heldUntil.After(l.now) {
+	if w.inFlight() == 0 && len(w.sealed) == 0 && len(w.open.B) > 0 && !w.heldUntil.After(l.now) {
 		w.seal(nil)
 	}
-	if len(w.sealed) == 0 || w.inFlight == maxInFlight {
+	if len(w.sealed) == 0 || w.inFlight() == maxInFlight {
 		return nil
 	}
 	entry := w.sealed[0]
 	w.sealed[0], w.sealed = nil, w.sealed[1:]
-	w.inFlight++
 	return entry
 }
