@@ -18,24 +18,12 @@ import (
 )
 
 type bindingInfo struct {
-	Source          string                `json:"source"`
-	Vhost           string                `json:"vhost"`
-	Destination     string                `json:"destination"`
-	DestinationType string                `json:"destination_type"`
-	RoutingKey      string                `json:"routing_key"`
-	Arguments       definitions.Arguments `json:"arguments"`
-	PropertiesKey   string                `json:"properties_key"`
-}
-
-func destinationType(b *catalog.Binding) string {
-	if b.ToExchange {
-		return "exchange"
-	}
-	return "queue"
+	definitions.Binding
+	PropertiesKey string `json:"properties_key"`
 }
 
 func describeBinding(b *catalog.Binding) bindingInfo {
-	return bindingInfo{b.Source, b.Vhost, b.Destination, destinationType(b), b.Key, definitions.Arguments(b.Args), propertiesKey(b)}
+	return bindingInfo{definitions.BindingOf(b), propertiesKey(b)}
 }
 
 // propertiesKey tells apart the bindings between two ends. As in RabbitMQ, it is
@@ -103,25 +91,36 @@ func (a *api) listBindingsTo(r *request) (any, error) {
 	return listOfBindings(r, slices.Collect(r.view.BindingsTo(x.Vhost, x.Name, true)))
 }
 
-// ends returns a binding that has the path's two ends, with those that exist between them.
-func (r *request) ends() (ends catalog.Binding, between []*catalog.Binding, err error) {
-	ends = catalog.Binding{Vhost: r.name("vhost"), Source: r.exchangeName("exchange"), Destination: r.name("destination")}
+// ends returns a binding that has the path's two ends.
+func (r *request) ends() (catalog.Binding, error) {
+	ends := catalog.Binding{Vhost: r.name("vhost"), Source: r.exchangeName("exchange")}
 	switch r.name("kind") {
 	case "q":
-		if q := r.view.Queue(ends.Vhost, ends.Destination); q != nil {
-			between = bindingsToQueue(r.view, q)
-		}
+		ends.Destination = r.name("destination")
 	case "e":
 		ends.ToExchange, ends.Destination = true, r.exchangeName("destination")
-		between = slices.Collect(r.view.BindingsTo(ends.Vhost, ends.Destination, true))
 	default:
-		err = errNotFound
+		return ends, errNotFound
 	}
-	return ends, slices.DeleteFunc(between, func(b *catalog.Binding) bool { return b.Source != ends.Source }), err
+	return ends, nil
+}
+
+// between returns the bindings that exist between the path's two ends.
+func (r *request) between() (found []*catalog.Binding, err error) {
+	ends, err := r.ends()
+	if err != nil {
+		return nil, err
+	}
+	if ends.ToExchange {
+		found = slices.Collect(r.view.BindingsTo(ends.Vhost, ends.Destination, true))
+	} else if q := r.view.Queue(ends.Vhost, ends.Destination); q != nil {
+		found = bindingsToQueue(r.view, q)
+	}
+	return slices.DeleteFunc(found, func(b *catalog.Binding) bool { return b.Source != ends.Source }), nil
 }
 
 func (a *api) listBindingsBetween(r *request) (any, error) {
-	_, between, err := r.ends()
+	between, err := r.between()
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +129,7 @@ func (a *api) listBindingsBetween(r *request) (any, error) {
 
 // binding returns the one that the path names, or nil.
 func (r *request) binding() *catalog.Binding {
-	_, between, _ := r.ends()
+	between, _ := r.between()
 	key := r.name("key")
 	if i := slices.IndexFunc(between, func(b *catalog.Binding) bool { return propertiesKey(b) == key }); i >= 0 {
 		return between[i]
@@ -145,7 +144,8 @@ func (r *request) binding() *catalog.Binding {
 func (a *api) getBinding(r *request) (any, error) { return show(r.binding(), describeBinding) }
 
 func (r *request) mayBind(b *catalog.Binding) error {
-	if err := errors.Join(r.may(catalog.Write, destinationType(b), b.Destination), r.may(catalog.Read, "exchange", b.Source)); err != nil {
+	kind := definitions.BindingOf(b).DestinationType
+	if err := errors.Join(r.may(catalog.Write, kind, b.Destination), r.may(catalog.Read, "exchange", b.Source)); err != nil {
 		return err
 	}
 	if !r.view.PermitsTopic(r.user.Name, b.Vhost, b.Source, catalog.Read, b.Key) {
@@ -159,7 +159,7 @@ func (a *api) bind(r *request) (any, error) {
 		RoutingKey string `json:"routing_key"`
 		Arguments  definitions.Arguments
 	}
-	b, _, err := r.ends()
+	b, err := r.ends()
 	if err := errors.Join(err, r.decode(&body)); err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func describeConnection(c *survey.Connection) connectionInfo {
 		Name: c.Name, client: clientOf(c), peer: peerOf(c), Type: "network", Protocol: "AMQP 0-9-1", Mechanism: c.Mechanism, TLS: c.TLS,
 		ConnectedAt: c.Since.UnixMilli(), Heartbeat: c.Heartbeat, FrameMax: c.FrameMax, ChannelMax: c.ChannelMax, Channels: len(c.Channels),
 		Received: c.BytesIn, ReceivedDetails: detailsOf(&c.Bytes, survey.BytesIn),
-		Sent: c.BytesOut, SentDetails: detailsOf(&c.Bytes, survey.BytesOut), Properties: tableOf(c.ClientProperties),
+		Sent: c.BytesOut, SentDetails: detailsOf(&c.Bytes, survey.BytesOut), Properties: definitions.ArgumentsOf(c.ClientProperties),
 	}
 	info.Host, info.Port = hostAndPort(c.Local)
 	info.ProvidedName, _ = info.Properties["connection_name"].(string)

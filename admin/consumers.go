@@ -105,7 +105,7 @@ func (s seats) describe(c consumer) consumerInfo {
 	info := consumerInfo{
 		Tag: c.Tag, Queue: queueName{c.queue.Name, c.queue.Vhost},
 		Channel:     channelDetails{c.channel.name(), c.channel.Number, from.Node, from.User, from.Name, peerOf(from)},
-		AckRequired: !c.NoAck, Exclusive: c.Exclusive, Arguments: tableOf(c.Args), Prefetch: c.Prefetch.Count,
+		AckRequired: !c.NoAck, Exclusive: c.Exclusive, Arguments: definitions.ArgumentsOf(c.Args), Prefetch: c.Prefetch.Count,
 		Active: seat.Active, Activity: "up", Timeout: c.Timeout.Milliseconds(),
 		PrefetchSize: c.Prefetch.Bytes, AutoPrefetch: c.AutoPrefetch, ChannelPrefetch: c.channel.GlobalPrefetch.Count,
 		Unacked: c.Unacked.Count, UnackedBytes: c.Unacked.Bytes, Priority: c.Priority, EffectivePriority: seat.EffectivePriority,

@@ -12,18 +12,12 @@ import (
 const defaultExchange = "amq.default"
 
 type exchangeInfo struct {
-	Name       string                `json:"name"`
-	Vhost      string                `json:"vhost"`
-	Type       string                `json:"type"`
-	Durable    bool                  `json:"durable"`
-	AutoDelete bool                  `json:"auto_delete"`
-	Internal   bool                  `json:"internal"`
-	Arguments  definitions.Arguments `json:"arguments"`
-	Policy     string                `json:"policy,omitempty"`
+	definitions.Exchange
+	Policy string `json:"policy,omitempty"`
 }
 
 func describeExchange(x *catalog.Exchange) exchangeInfo {
-	return exchangeInfo{x.Name, x.Vhost, x.Type, x.Durable, x.AutoDelete, x.Internal, tableOf(x.Args), x.Policy}
+	return exchangeInfo{definitions.ExchangeOf(x), x.Policy}
 }
 
 func (r *request) exchangeName(wildcard string) string {

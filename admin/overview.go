@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -96,21 +95,4 @@ func count[T any](items iter.Seq[T]) (n int) {
 		n++
 	}
 	return n
-}
-
-func (a *api) getClusterName(r *request) (any, error) {
-	return map[string]string{"name": r.view.ClusterName()}, nil
-}
-
-func (a *api) putClusterName(r *request) (any, error) {
-	var body struct{ Name string }
-	if err := r.decode(&body); err != nil {
-		return nil, err
-	}
-	if body.Name == "" {
-		return nil, badRequest(`"name" is missing`)
-	}
-	value, _ := json.Marshal(body.Name)
-	_, err := a.write(r, catalog.PutParameter{Name: catalog.ClusterNameParameter, Value: value})
-	return noContent, err
 }

@@ -8,14 +8,6 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 )
 
-func describePermission(p *catalog.Permission) definitions.Permission {
-	return definitions.Permission{User: p.User, Vhost: p.Vhost, Configure: p.Configure, Write: p.Write, Read: p.Read}
-}
-
-func describeTopicPermission(p *catalog.TopicPermission) definitions.TopicPermission {
-	return definitions.TopicPermission{User: p.User, Vhost: p.Vhost, Exchange: p.Exchange, Write: p.Write, Read: p.Read}
-}
-
 // covers reports whether a grant is among those that the path names.
 func (r *request) covers(user, vhost string) bool {
 	return cmp.Or(r.name("user"), user) == user && cmp.Or(r.name("vhost"), vhost) == vhost
@@ -30,14 +22,16 @@ func (a *api) listPermissions(r *request) (any, error) {
 		return nil, errNotFound
 	}
 	found := slices.DeleteFunc(slices.Collect(r.view.Permissions()), func(p *catalog.Permission) bool { return !r.covers(p.User, p.Vhost) })
-	return list(r, found, func(p *catalog.Permission) string { return p.User }, describePermission)
+	return list(r, found, func(p *catalog.Permission) string { return p.User }, definitions.PermissionOf)
 }
 
 func (r *request) permission() *catalog.Permission {
 	return r.view.Permission(r.name("user"), r.name("vhost"))
 }
 
-func (a *api) getPermission(r *request) (any, error) { return show(r.permission(), describePermission) }
+func (a *api) getPermission(r *request) (any, error) {
+	return show(r.permission(), definitions.PermissionOf)
+}
 
 func (a *api) putPermission(r *request) (any, error) {
 	var body struct{ Configure, Write, Read *string }
@@ -64,7 +58,7 @@ func (a *api) listTopicPermissions(r *request) (any, error) {
 	if r.namesUnknownUser() {
 		return nil, errNotFound
 	}
-	return list(r, r.topicPermissions(), func(p *catalog.TopicPermission) string { return p.User }, describeTopicPermission)
+	return list(r, r.topicPermissions(), func(p *catalog.TopicPermission) string { return p.User }, definitions.TopicPermissionOf)
 }
 
 func (a *api) getTopicPermissions(r *request) (any, error) {

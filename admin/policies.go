@@ -1,27 +1,18 @@
 package admin
 
 import (
-	"encoding/json"
-	"slices"
-
 	"github.com/roostmq/roost/admin/definitions"
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/catalog/field"
 )
 
-func describePolicy(p *catalog.Policy) definitions.Policy {
-	return definitions.Policy{
-		Vhost: p.Vhost, Name: p.Name, Pattern: &p.Pattern, ApplyTo: p.ApplyTo, Definition: definitions.Arguments(p.Definition), Priority: p.Priority,
-	}
-}
-
 func (r *request) policy() *catalog.Policy { return r.view.Policy(r.name("vhost"), r.name("policy")) }
 
 func (a *api) listPolicies(r *request) (any, error) {
-	return list(r, inVhosts(r, r.view.PoliciesIn), func(p *catalog.Policy) string { return p.Name }, describePolicy)
+	return list(r, inVhosts(r, r.view.PoliciesIn), func(p *catalog.Policy) string { return p.Name }, definitions.PolicyOf)
 }
 
-func (a *api) getPolicy(r *request) (any, error) { return show(r.policy(), describePolicy) }
+func (a *api) getPolicy(r *request) (any, error) { return show(r.policy(), definitions.PolicyOf) }
 
 // mayMakePolicy keeps a policymaker who also monitors, and so sees every vhost, to their own.
 func (r *request) mayMakePolicy() bool {
@@ -55,28 +46,4 @@ func (a *api) deletePolicy(r *request) (any, error) {
 		return nil, errVhostAccess
 	}
 	return remove(a, r, r.policy(), catalog.DeletePolicy{Vhost: r.name("vhost"), Name: r.name("policy")})
-}
-
-func describeParameter(p *catalog.Parameter) definitions.GlobalParameter {
-	return definitions.GlobalParameter{Name: p.Name, Value: p.Value}
-}
-
-func (a *api) listParameters(r *request) (any, error) {
-	return list(r, slices.Collect(r.view.Parameters()), func(p *catalog.Parameter) string { return p.Name }, describeParameter)
-}
-
-func (a *api) getParameter(r *request) (any, error) {
-	return show(r.view.Parameter(r.name("name")), describeParameter)
-}
-
-func (a *api) putParameter(r *request) (any, error) {
-	var body struct{ Value json.RawMessage }
-	if err := r.decode(&body); err != nil {
-		return nil, err
-	}
-	return a.write(r, catalog.PutParameter{Name: r.name("name"), Value: body.Value})
-}
-
-func (a *api) deleteParameter(r *request) (any, error) {
-	return remove(a, r, r.view.Parameter(r.name("name")), catalog.DeleteParameter{Name: r.name("name")})
 }

@@ -54,7 +54,7 @@ func decodeProperties(encoded []byte) definitions.Arguments {
 		case *uint64:
 			named[name] = field.Timestamp(*value)
 		case *field.Raw:
-			named[name] = field.Table(tableOf(*value))
+			named[name] = field.Table(definitions.ArgumentsOf(*value))
 		}
 	}
 	return named

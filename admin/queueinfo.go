@@ -7,7 +7,6 @@ import (
 	"github.com/roostmq/roost/admin/definitions"
 	"github.com/roostmq/roost/admin/survey"
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/cluster/catalog/field"
 )
 
 // queueInfo describes a queue. Nodes appear by name.
@@ -49,11 +48,6 @@ type queueCounts struct {
 	Stats        queueStats `json:"message_stats"`
 }
 
-func tableOf(raw field.Raw) definitions.Arguments {
-	table, _ := raw.Decode() // Tables are checked on their way in.
-	return definitions.Arguments(table)
-}
-
 func (a *api) queueDescriber(r *request, live *survey.Queues, withCounts bool) func(*catalog.Queue) queueInfo {
 	placements, now := map[catalog.GroupID]placement{}, time.Now()
 	return func(q *catalog.Queue) queueInfo {
@@ -63,7 +57,7 @@ func (a *api) queueDescriber(r *request, live *survey.Queues, withCounts bool) f
 		}
 		info := queueInfo{
 			Name: q.Name, Vhost: q.Vhost, Type: q.Type, Durable: q.Durable, AutoDelete: q.AutoDelete, Exclusive: q.Exclusive(),
-			Arguments: tableOf(q.Args), Policy: q.Policy, Group: group,
+			Arguments: definitions.ArgumentsOf(q.Args), Policy: q.Policy, Group: group,
 			State: "down", Node: live.Leaders[group], Leader: live.Leaders[group], placement: placements[group],
 		}
 		if p := r.view.Policy(q.Vhost, q.Policy); p != nil {

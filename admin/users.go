@@ -8,12 +8,8 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 )
 
-func describeUser(u *catalog.User) definitions.User {
-	return definitions.User{Name: u.Name, PasswordHash: u.PasswordHash, HashingAlgorithm: u.HashingAlgorithm, Tags: u.Tags}
-}
-
 func listOfUsers(r *request, users []*catalog.User) (any, error) {
-	return list(r, users, func(u *catalog.User) string { return u.Name }, describeUser)
+	return list(r, users, func(u *catalog.User) string { return u.Name }, definitions.UserOf)
 }
 
 func (a *api) listUsers(r *request) (any, error) {
@@ -29,7 +25,7 @@ func (a *api) listIdleUsers(r *request) (any, error) {
 }
 
 func (a *api) getUser(r *request) (any, error) {
-	return show(r.view.User(r.name("user")), describeUser)
+	return show(r.view.User(r.name("user")), definitions.UserOf)
 }
 
 func (a *api) putUser(r *request) (any, error) {

@@ -16,15 +16,12 @@ type vhostInfo struct {
 	Stats queueStats `json:"message_stats"`
 }
 
-func metadataOf(v *catalog.Vhost) definitions.Metadata {
-	return definitions.Metadata{Description: v.Description, Tags: v.Tags, DefaultQueueType: v.DefaultQueueType}
-}
-
 func (a *api) vhostDescriber(r *request) func(*catalog.Vhost) vhostInfo {
 	totals := a.survey.Totals(r.Context(), survey.Scope{Vhosts: true})
 	r.lacks(totals.Missing)
 	return func(v *catalog.Vhost) vhostInfo {
-		return vhostInfo{v.Name, metadataOf(v), metadataOf(v), depthOf(totals.Vhost(v.Name)), queueStatsOf(totals.Vhost(v.Name))}
+		metadata, reading := definitions.MetadataOf(v), totals.Vhost(v.Name)
+		return vhostInfo{v.Name, metadata, metadata, depthOf(reading), queueStatsOf(reading)}
 	}
 }
 
@@ -42,7 +39,7 @@ func (a *api) putVhost(r *request) (any, error) {
 	old := r.view.Vhost(name)
 	var body definitions.Metadata
 	if old != nil {
-		body = metadataOf(old)
+		body = definitions.MetadataOf(old)
 	}
 	if err := r.decode(&body); err != nil {
 		return nil, err

@@ -1,11 +1,11 @@
 package definitions
 
 import (
+	"iter"
 	"maps"
 	"strings"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/cluster/catalog/field"
 )
 
 // RabbitMQVersion is the release of RabbitMQ whose format an export follows.
@@ -46,68 +46,54 @@ func Export(v *catalog.View, vhost, version string) *Exported {
 }
 
 func (s *Sections) exportGlobals(v *catalog.View) {
-	s.Users, s.Vhosts, s.GlobalParameters = []User{}, []Vhost{}, []GlobalParameter{}
-	s.Permissions, s.TopicPermissions = []Permission{}, []TopicPermission{}
-	for u := range v.Users() {
-		s.Users = append(s.Users, User{Name: u.Name, PasswordHash: u.PasswordHash, HashingAlgorithm: u.HashingAlgorithm, Tags: u.Tags})
+	s.Users = describeAll(v.Users(), UserOf)
+	s.Vhosts = describeAll(v.Vhosts(), func(vhost *catalog.Vhost) Vhost {
+		return Vhost{Name: vhost.Name, Metadata: Metadata{Description: vhost.Description, Tags: vhost.Tags}, Nested: MetadataOf(vhost)}
+	})
+	s.Permissions = describeAll(v.Permissions(), PermissionOf)
+	s.TopicPermissions = describeAll(v.TopicPermissions(), TopicPermissionOf)
+	s.GlobalParameters = describeAll(v.Parameters(), GlobalParameterOf)
+}
+
+// describeAll never returns nil, which would leave the section out.
+func describeAll[Record, Item any](records iter.Seq[Record], describe func(Record) Item) []Item {
+	items := []Item{}
+	for record := range records {
+		items = append(items, describe(record))
 	}
-	for vhost := range v.Vhosts() {
-		s.Vhosts = append(s.Vhosts, Vhost{
-			Name:     vhost.Name,
-			Metadata: Metadata{Description: vhost.Description, Tags: vhost.Tags},
-			Nested:   Metadata{vhost.Description, vhost.Tags, vhost.DefaultQueueType},
-		})
-	}
-	for p := range v.Permissions() {
-		s.Permissions = append(s.Permissions, Permission{User: p.User, Vhost: p.Vhost, Configure: p.Configure, Write: p.Write, Read: p.Read})
-	}
-	for p := range v.TopicPermissions() {
-		s.TopicPermissions = append(s.TopicPermissions, TopicPermission{User: p.User, Vhost: p.Vhost, Exchange: p.Exchange, Write: p.Write, Read: p.Read})
-	}
-	for p := range v.Parameters() {
-		s.GlobalParameters = append(s.GlobalParameters, GlobalParameter{Name: p.Name, Value: p.Value})
-	}
+	return items
 }
 
 // exportVhost adds what is in a vhost, with label as each item's "vhost".
 func (s *Sections) exportVhost(v *catalog.View, vhost, label string) {
 	for p := range v.PoliciesIn(vhost) {
-		s.Policies = append(s.Policies, Policy{
-			Vhost: label, Name: p.Name, Pattern: new(p.Pattern), ApplyTo: p.ApplyTo, Definition: Arguments(p.Definition), Priority: p.Priority,
-		})
+		item := PolicyOf(p)
+		item.Vhost = label
+		s.Policies = append(s.Policies, item)
 	}
 	for q := range v.QueuesIn(vhost) {
 		if exportable(q) {
 			args := Arguments{catalog.QueueTypeArgument: q.Type}
-			maps.Copy(args, decode(q.Args))
+			maps.Copy(args, ArgumentsOf(q.Args))
 			s.Queues = append(s.Queues, Queue{Name: q.Name, Vhost: label, Durable: q.Durable, AutoDelete: q.AutoDelete, Arguments: args})
 		}
 	}
 	for x := range v.ExchangesIn(vhost) {
 		if !x.Predeclared() {
-			s.Exchanges = append(s.Exchanges, Exchange{
-				Name: x.Name, Vhost: label, Type: x.Type, Durable: x.Durable, AutoDelete: x.AutoDelete, Internal: x.Internal, Arguments: decode(x.Args),
-			})
+			item := ExchangeOf(x)
+			item.Vhost = label
+			s.Exchanges = append(s.Exchanges, item)
 		}
 	}
 	for b := range v.BindingsIn(vhost) {
-		kind := queueKind
-		if b.ToExchange {
-			kind = exchangeKind
-		} else if !exportable(v.Queue(vhost, b.Destination)) {
-			continue
+		if b.ToExchange || exportable(v.Queue(vhost, b.Destination)) {
+			item := BindingOf(b)
+			item.Vhost = label
+			s.Bindings = append(s.Bindings, item)
 		}
-		s.Bindings = append(s.Bindings, Binding{
-			Source: b.Source, Vhost: label, Destination: b.Destination, DestinationType: kind, RoutingKey: b.Key, Arguments: Arguments(b.Args),
-		})
 	}
 }
 
 func exportable(q *catalog.Queue) bool {
 	return !q.Exclusive() && !strings.HasPrefix(q.Name, reservedPrefix)
-}
-
-func decode(raw field.Raw) Arguments {
-	table, _ := raw.Decode() // the catalog stores only valid tables
-	return Arguments(table)
 }

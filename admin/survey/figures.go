@@ -37,8 +37,7 @@ func (f *Figures) add(other *Figures) {
 	}
 }
 
-// QueueFigures returns the figures of a queue.
-func QueueFigures(q *status.Queue) Figures {
+func queueFigures(q *status.Queue) Figures {
 	return Figures{
 		Ready: q.Ready.Count, Unacked: q.Unacked.Count, Published: q.Published, Delivered: q.Local + q.Remote,
 		Redelivered: q.Redelivered, Acked: q.Settled, Local: q.Local, Remote: q.Remote, DeadLettered: q.DeadLettered,

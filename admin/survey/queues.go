@@ -121,7 +121,7 @@ func (s *Survey) led(asked queuesQuestion) (groups []catalog.GroupID, queues []s
 }
 
 func (s *Survey) readQueue(q *status.Queue, now time.Time, age time.Duration) Queue {
-	return Queue{Status: *q, Reading: s.queues.read(queueSubject(q), QueueFigures(q), now, age)}
+	return Queue{Status: *q, Reading: s.queues.read(queueSubject(q), queueFigures(q), now, age)}
 }
 
 // Measure is a number by which queues can be ranked.
@@ -191,7 +191,7 @@ func (s *Survey) answerRanks(_ context.Context, by Measure) (ranksAnswer, error)
 func (s *Survey) measure(q *status.Queue, by Measure, now time.Time) float64 {
 	switch by.Kind {
 	case Count:
-		return float64(QueueFigures(q)[by.Figure])
+		return float64(queueFigures(q)[by.Figure])
 	case Rate:
 		return s.readQueue(q, now, 0).Rates[by.Figure]
 	case Depth:

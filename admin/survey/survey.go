@@ -90,7 +90,7 @@ func (s *Survey) Close() {
 func (s *Survey) record(load Load) {
 	s.queues.record(load.At, func(yield func(subject[catalog.QueueID], Figures) bool) {
 		for i := range load.Queues {
-			if q := &load.Queues[i]; !yield(queueSubject(q), QueueFigures(q)) {
+			if q := &load.Queues[i]; !yield(queueSubject(q), queueFigures(q)) {
 				return
 			}
 		}

@@ -128,17 +128,11 @@ func (v *View) TopicPermissions() iter.Seq[*TopicPermission] { return v.topicPer
 // Policy returns a policy by name.
 func (v *View) Policy(vhost, name string) *Policy { return find(v.policies, vhost, name) }
 
-// Policies yields the policies by vhost and name.
-func (v *View) Policies() iter.Seq[*Policy] { return v.policies.Values() }
-
 // PoliciesIn yields a vhost's policies by name.
 func (v *View) PoliciesIn(vhost string) iter.Seq[*Policy] { return under(v.policies, vhost) }
 
 // Exchange returns an exchange by name. The default exchange's name is "".
 func (v *View) Exchange(vhost, name string) *Exchange { return find(v.exchanges, vhost, name) }
-
-// Exchanges yields the exchanges by vhost and name.
-func (v *View) Exchanges() iter.Seq[*Exchange] { return v.exchanges.Values() }
 
 // ExchangesIn yields a vhost's exchanges by name.
 func (v *View) ExchangesIn(vhost string) iter.Seq[*Exchange] { return under(v.exchanges, vhost) }
@@ -151,9 +145,6 @@ func (v *View) Queue(vhost, name string) *Queue { return find(v.queues, vhost, n
 
 // QueueByID returns a queue by id.
 func (v *View) QueueByID(id QueueID) *Queue { return v.queuesByID.Get(id) }
-
-// Queues yields the queues by vhost and name.
-func (v *View) Queues() iter.Seq[*Queue] { return v.queues.Values() }
 
 // QueuesIn yields a vhost's queues by name.
 func (v *View) QueuesIn(vhost string) iter.Seq[*Queue] { return under(v.queues, vhost) }
@@ -173,11 +164,8 @@ func (v *View) NumQueues() int { return v.queues.Len() }
 // HasBinding reports whether b exists.
 func (v *View) HasBinding(b Binding) bool { return v.bySource.Get(b.sourceKey()) != nil }
 
-// Bindings yields the bindings by vhost, source, destination and key. The
+// BindingsIn yields a vhost's bindings by source, destination and key. The
 // default exchange's implicit bindings are not among them.
-func (v *View) Bindings() iter.Seq[*Binding] { return v.bySource.Values() }
-
-// BindingsIn yields a vhost's bindings, in the order of Bindings.
 func (v *View) BindingsIn(vhost string) iter.Seq[*Binding] { return under(v.bySource, vhost) }
 
 // BindingsFrom yields the bindings whose source is an exchange, by destination and key.
