@@ -48,6 +48,11 @@ func TestPublishPeekAndConsume(t *testing.T) {
 	equal(t, "raw", sh.ok("consume", "q", "-n1", "--raw"), binary)
 	equal(t, "quoted", sh.ok("consume", "q", "-n1"), `"\x00\xff\r\n\x1b"`+"\n")
 
+	for _, body := range []string{"a\xffb", "", "-", "-5"} {
+		sh.ok("publish", "q", "--", body)
+		equal(t, "an argument's bytes", sh.ok("consume", "q", "-n1", "--raw"), body)
+	}
+
 	sh.ok("publish", "q", "{}", "-H", "tenant=a,b", "--content-type", "application/json", "--priority", "4", "--ttl", "1h")
 	var consumed message
 	sh.json(&peeked, "peek", "q")
@@ -66,6 +71,19 @@ func TestPublishFailsUnlessAQueueTakesTheMessage(t *testing.T) {
 	sh.fails(`no queue "q"`, "consume", "q")
 	sh.ok("queues", "declare", "q", "x-max-length=2", "x-overflow=reject-publish")
 	sh.feeding(numberedLines(0, 5)).fails("after 2 confirmed messages: .*full", "publish", "q", "-l")
+}
+
+func TestMistakenFlagsLoseNoMessage(t *testing.T) {
+	t.Parallel()
+	node, sh := lone(t)
+	sh.ok("queues", "declare", "q")
+	sh.feeding("guest\n").ok("publish", "q", "kept", "--password-file", "-")
+	sh.feeding("guest\n1\n2\n").fails("both the password and the messages", "publish", "q", "--lines", "--password-file", "-")
+	sh.fails("--count", "consume", "q", "--count", "0", "--idle", "100ms")
+	sh.fails("--idle", "consume", "q", "--idle=-1s")
+	sh.ok("vhosts", "add", "shop")
+	sh.fails(`no queue "q" in vhost "shop"`, "consume", "q", "--amqp-url", "amqp://"+node.AMQPAddr+"/shop")
+	sh.comesToShow(`Ready +1\n`, "queues", "show", "q")
 }
 
 func TestConsumeAcksOnlyWhatItWrote(t *testing.T) {

@@ -29,9 +29,23 @@ func TestMigrateMovesEverythingInOrder(t *testing.T) {
 	to.fails("at the source: .*'new'", "migrate", "q", "new")
 	to.with("ROOST_FROM_PASSWORD=wrong").fails("check --from", "migrate", "q")
 	to.shows(`q +0 +750 `, "migrate", "--all", "--dry-run")
+	to.shows(`NOTE\nq +0 +750 +-\n$`, "migrate", "q", "q", "--dry-run")
 	to.shows(`new +0 +0 +not at the source\nq +750 +0 `, "migrate", "--all")
 	equal(t, "bodies", to.ok("consume", "q", "-n", "750"), numberedLines(0, 750))
 	from.comesToShow(`Ready +0\nUnacked +0\n`, "queues", "show", "q")
+}
+
+func TestMigrateNeedsOnlyTheManagementTagWithAnAMQPURL(t *testing.T) {
+	t.Parallel()
+	_, target, from, to := migration(t)
+	from.ok("queues", "declare", "q")
+	from.ok("publish", "q", "x")
+	to.ok("queues", "declare", "q")
+	to.feeding("pw").ok("users", "add", "ann", "--tags", "management")
+	to.ok("users", "grant", "ann")
+	ann := to.with("ROOST_USER=ann", "ROOST_PASSWORD=pw")
+	ann.fails("--amqp-url", "migrate", "q")
+	ann.shows(`q +1 +0 `, "migrate", "q", "--amqp-url", "amqp://"+target.AMQPAddr)
 }
 
 func TestMigrateLeavesWhatRoostRefuses(t *testing.T) {

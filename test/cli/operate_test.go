@@ -37,6 +37,9 @@ func TestQueuesAndPolicies(t *testing.T) {
 	sh.ok("queues", "purge", "jobs", "--yes")
 	sh.ok("queues", "delete", "jobs", "--yes", "--if-empty")
 	sh.fails(`no queue "jobs" in vhost "/"`, "queues", "show", "jobs")
+
+	sh.ok("queues", "declare", ">x")
+	sh.shows(`^QUEUE {14}>x in vhost /\nState {14}\w`, "queues", "show", ">x")
 }
 
 func TestUsersVhostsAndLoggingIn(t *testing.T) {

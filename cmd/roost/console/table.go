@@ -17,7 +17,7 @@ type Table struct {
 	right []bool
 }
 
-// NewTable starts a table. A heading that starts with ">" aligns its column to the right.
+// NewTable starts a table. Headings are ours, and are not escaped. One that starts with ">" aligns its column to the right.
 func NewTable(headings ...string) *Table {
 	t := &Table{rows: [][]string{nil}}
 	for _, heading := range headings {
@@ -27,7 +27,10 @@ func NewTable(headings ...string) *Table {
 	return t
 }
 
-// Row adds a cell for each heading. An empty cell is shown as "-".
+// NewPairs starts a table of names and values, which has no headings.
+func NewPairs() *Table { return &Table{right: make([]bool, 2)} }
+
+// Row adds a cell for each column. An empty cell is shown as "-".
 func (t *Table) Row(cells ...any) {
 	row := make([]string, len(cells))
 	for i, cell := range cells {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -115,7 +116,9 @@ func (c *Command) choose(api *remote.Client) ([]*queue, error) {
 		if byName[name] == nil {
 			return nil, fmt.Errorf("there is no queue %q in Roost's vhost %q; import the definitions first, or declare it", name, c.Vhost)
 		}
-		named = append(named, byName[name])
+		if !slices.Contains(named, byName[name]) {
+			named = append(named, byName[name])
+		}
 	}
 	if !c.All {
 		return named, nil
@@ -133,7 +136,7 @@ func (c *Command) survey(source *amqp.Connection, queues []*queue) error {
 		case remote.IsNotFound(err) && c.All:
 			q.absent, q.Note = true, "not at the source"
 		case err != nil:
-			return fmt.Errorf("at the source: %w", err)
+			return atSource(err)
 		}
 	}
 	return nil

@@ -29,31 +29,24 @@ type consumer struct {
 	Local    bool
 }
 
-func consumerTable() *console.Table {
-	return console.NewTable("VHOST", "QUEUE", "TAG", "USER", "NODE", "LOCAL", ">PRIORITY", ">PREFETCH", ">WINDOW", ">UNACKED", "HELD BY")
-}
-
-func (c consumer) row() []any {
-	prefetch := ""
-	if c.Prefetch > 0 {
-		prefetch = fmt.Sprint(c.Prefetch)
+func consumerTable(consumers []consumer) *console.Table {
+	table := console.NewTable("VHOST", "QUEUE", "TAG", "USER", "NODE", "LOCAL", ">PRIORITY", ">PREFETCH", ">WINDOW", ">UNACKED", "HELD BY")
+	for _, c := range consumers {
+		prefetch := ""
+		if c.Prefetch > 0 {
+			prefetch = fmt.Sprint(c.Prefetch)
+		}
+		if c.Auto {
+			prefetch = "auto:" + prefetch
+		}
+		table.Row(c.Queue.Vhost, c.Queue.Name, c.Tag, c.Channel.User, c.Channel.Node, yesNo(c.Local), c.Priority, prefetch, optional(c.Window), c.Unacked, c.HeldBy)
 	}
-	if c.Auto {
-		prefetch = "auto:" + prefetch
-	}
-	return []any{c.Queue.Vhost, c.Queue.Name, c.Tag, c.Channel.User, c.Channel.Node, yesNo(c.Local), c.Priority, prefetch, optional(c.Window), c.Unacked, c.HeldBy}
-}
-
-func yesNo(b bool) string {
-	if b {
-		return "yes"
-	}
-	return "no"
+	return table
 }
 
 func (c *Consumers) Run(s *Session) error {
 	if c.Queue == "" {
-		return c.orNoVhost(list(s, c.all("consumers"), consumerTable(), consumer.row))
+		return c.orNoVhost(show(s, c.all("consumers"), func(all []consumer) error { return consumerTable(all).Print() }))
 	}
 	var q queue
 	raw := struct {
@@ -65,11 +58,7 @@ func (c *Consumers) Run(s *Session) error {
 	if s.JSON {
 		return printJSON(raw.Details)
 	}
-	table := consumerTable()
-	for _, one := range q.ConsumerDetails {
-		table.Row(one.row()...)
-	}
-	return table.Print()
+	return consumerTable(q.ConsumerDetails).Print()
 }
 
 // Connections lists and closes client connections.

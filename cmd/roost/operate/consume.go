@@ -26,7 +26,7 @@ type Consume struct {
 	Session
 	remote.AMQP
 	OneQueue
-	Count uint          `short:"n" placeholder:"N" help:"Stop after this many messages."`
+	Count *uint         `short:"n" placeholder:"N" help:"Stop after this many messages."`
 	Idle  time.Duration `placeholder:"DURATION" help:"Stop when no message has come for this long, such as 1s."`
 	Raw   bool          `help:"Write the bodies as they are, with nothing between them."`
 }
@@ -35,6 +35,10 @@ func (c *Consume) Run(s *Session) error {
 	switch {
 	case c.Raw && s.JSON:
 		return errors.New("--raw and --json: choose one")
+	case c.Count != nil && *c.Count == 0:
+		return errors.New("--count: want at least 1, not 0")
+	case c.Idle < 0:
+		return errors.New("--idle: must not be negative")
 	case c.Queue == "" || len(c.Queue) > 255:
 		return errors.New("a queue's name is 1 to 255 bytes long")
 	}
@@ -43,6 +47,7 @@ func (c *Consume) Run(s *Session) error {
 		return err
 	}
 	defer conn.Close()
+	c.Vhost = conn.Config.Vhost // --amqp-url may have named it.
 	ch, err := remote.OpenChannel(conn)
 	if err != nil {
 		return err
@@ -56,7 +61,7 @@ func (c *Consume) Run(s *Session) error {
 func (c *Consume) consume(ch *remote.Channel) error {
 	// With a count, no message beyond it is taken: that would mark it as redelivered.
 	prefetch := consumePrefetch
-	if c.Count > 0 {
+	if c.Count != nil {
 		prefetch = 1
 	}
 	if err := ch.Qos(prefetch, 0, false); err != nil {
@@ -68,7 +73,7 @@ func (c *Consume) consume(ch *remote.Channel) error {
 	if err != nil {
 		return err
 	}
-	for taken := uint(1); c.Count == 0 || taken <= c.Count; taken++ {
+	for taken, last := uint(1), false; !last; taken++ {
 		var idle <-chan time.Time
 		if c.Idle > 0 {
 			idle = time.After(c.Idle)
@@ -85,7 +90,7 @@ func (c *Consume) consume(ch *remote.Channel) error {
 			if err := c.print(d); err != nil {
 				return err
 			}
-			if taken == c.Count {
+			if last = c.Count != nil && taken == *c.Count; last {
 				err = ch.Cancel(consumeTag, false)
 			}
 			if err := errors.Join(err, d.Ack(false)); err != nil {

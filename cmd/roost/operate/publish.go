@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/roostmq/roost/cmd/roost/console"
@@ -25,13 +26,23 @@ type Publish struct {
 	remote.AMQP
 	Scope
 	Key         string        `arg:"" help:"The routing key. With no --exchange, that is a queue's name."`
-	Body        *string       `arg:"" optional:"" help:"The body. Default: all of standard input."`
+	Body        *verbatim     `arg:"" optional:"" help:"The body. Default: all of standard input."`
 	Exchange    string        `short:"e" placeholder:"NAME" help:"The exchange."`
 	Lines       bool          `short:"l" help:"Send each line of standard input as a message."`
 	Header      []string      `short:"H" sep:"none" placeholder:"KEY=VALUE" help:"A header, whose value is text. Can be repeated."`
 	ContentType string        `placeholder:"TYPE" help:"Such as application/json."`
 	Priority    uint8         `placeholder:"N" help:"From 0 to 255."`
 	TTL         time.Duration `placeholder:"DURATION" help:"How long the message may wait, such as 30s."`
+}
+
+// verbatim is an argument's exact bytes. In a plain string, kong would replace any that are not UTF-8.
+type verbatim string
+
+// Decode is kong's hook.
+func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
+	token, err := ctx.Scan.PopValue("body")
+	*v = verbatim(token.String())
+	return err
 }
 
 func (c *Publish) message() (amqp.Publishing, error) {
@@ -50,6 +61,8 @@ func (c *Publish) message() (amqp.Publishing, error) {
 		return message, errors.New("a key, exchange, content type or header name can be at most 255 bytes long")
 	case c.Lines && c.Body != nil:
 		return message, errors.New("--lines reads standard input, so give no body")
+	case c.PasswordFile == "-" && c.Body == nil:
+		return message, errors.New("standard input cannot hold both the password and the messages; use a file or ROOST_PASSWORD")
 	case c.TTL >= time.Millisecond:
 		message.Expiration = fmt.Sprint(c.TTL.Milliseconds())
 	case c.TTL != 0:

@@ -104,7 +104,8 @@ type showQueue struct{ OneQueue }
 
 func (c *showQueue) Run(s *Session) error {
 	return c.orMissing(show(s, c.route(), func(q queue) error {
-		table := console.NewTable("QUEUE", console.Escape(q.Name+" in vhost "+q.Vhost))
+		table := console.NewPairs()
+		table.Row("QUEUE", q.Name+" in vhost "+q.Vhost)
 		table.Row("State", q.State)
 		table.Row("Type", q.Type)
 		table.Row("Group", q.Group)
@@ -125,11 +126,7 @@ func (c *showQueue) Run(s *Session) error {
 			table.Row("Consumers", optional(q.Consumers))
 			return table.Print()
 		}
-		consumers := consumerTable()
-		for _, c := range q.ConsumerDetails {
-			consumers.Row(c.row()...)
-		}
-		_, err := fmt.Print(table, "\n", consumers)
+		_, err := fmt.Print(table, "\n", consumerTable(q.ConsumerDetails))
 		return err
 	}))
 }
