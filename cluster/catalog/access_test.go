@@ -57,8 +57,11 @@ func TestTopicPermissions(t *testing.T) {
 
 func TestDeletedUserLeavesNoPermissions(t *testing.T) {
 	f := newFixture(t)
+	f.do(PutUser{Name: "u2"}, PutPermission{User: "u2", Vhost: "/"}, PutTopicPermission{User: "u2", Vhost: "/"}, PutTopicPermission{User: "u", Vhost: "/"})
 	index := f.do(PutPermission{User: "u", Vhost: "/"}, DeleteUser{"u"}, PutUser{Name: "u"}).Index
 	want(t, "may open", f.View().MayOpen("u", "/"), false)
+	want(t, "topic permission", f.View().TopicPermission("u", "/", ""), nil)
+	want(t, "a longer name keeps its own", f.View().MayOpen("u2", "/") && f.View().TopicPermission("u2", "/", "") != nil, true)
 	want(t, "created", f.View().User("u").Created, index)
 	want(t, "access index", f.View().AccessIndex(), index)
 }

@@ -175,15 +175,24 @@ func (t *transaction) deleteTopicPermission(key string) {
 	t.storeAccess(topicPermissionRecord, key, nil)
 }
 
-// revoke deletes the permissions of both kinds that selects picks.
-func (t *transaction) revoke(selects func(user, vhost string) bool) {
+// revokeUser visits only the user's own permissions, since a batch may delete thousands of users.
+func (t *transaction) revokeUser(user string) {
+	for p := range under(t.permissions, user) {
+		t.deletePermission(keyOf(user, p.Vhost))
+	}
+	for p := range under(t.topicPermissions, user) {
+		t.deleteTopicPermission(keyOf(user, p.Vhost, p.Exchange))
+	}
+}
+
+func (t *transaction) revokeVhost(vhost string) {
 	for key, p := range t.permissions.Scan {
-		if selects(p.User, p.Vhost) {
+		if p.Vhost == vhost {
 			t.deletePermission(key)
 		}
 	}
 	for key, p := range t.topicPermissions.Scan {
-		if selects(p.User, p.Vhost) {
+		if p.Vhost == vhost {
 			t.deleteTopicPermission(key)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
+	"time"
 )
 
 // populated has a topic binding for every tenth queue.
@@ -37,6 +38,25 @@ func TestWritesDoNotGrowWithTheCatalog(t *testing.T) {
 	want(t, "records written", large.churn(), small.churn())
 	if few, many := testing.AllocsPerRun(20, func() { small.churn() }), testing.AllocsPerRun(20, func() { large.churn() }); many > 3*few {
 		t.Errorf("%v allocations in a large catalog, %v in a small one", many, few)
+	}
+}
+
+// A scan of all permissions allocates nothing, so this test must go by time.
+func TestDeletingManyUsersCostsNoMoreThanAddingThem(t *testing.T) {
+	f := newFixture(t)
+	var add, remove Batch
+	for i := range 20_000 {
+		name := fmt.Sprint("u", i)
+		add.Commands = append(add.Commands, PutUser{Name: name}, PutPermission{User: name, Vhost: "/"})
+		remove.Commands = append(remove.Commands, DeleteUser{name})
+	}
+	timed := func(c Command) time.Duration {
+		start := time.Now()
+		f.do(c)
+		return time.Since(start)
+	}
+	if adding, deleting := timed(add), timed(remove); deleting > 3*adding {
+		t.Errorf("deleting took %v, and adding %v", deleting, adding)
 	}
 }
 

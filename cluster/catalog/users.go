@@ -76,7 +76,7 @@ type DeleteUser struct{ Name string }
 
 func (c DeleteUser) apply(t *transaction) *Error {
 	if t.User(c.Name) != nil {
-		t.revoke(func(user, _ string) bool { return user == c.Name })
+		t.revokeUser(c.Name)
 		t.users = t.users.Without(c.Name)
 		t.storeAccess(userRecord, c.Name, nil)
 	}

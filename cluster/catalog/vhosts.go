@@ -59,7 +59,7 @@ func (c DeleteVhost) apply(t *transaction) *Error {
 	for p := range t.PoliciesIn(c.Name) {
 		t.deletePolicy(p)
 	}
-	t.revoke(func(_, vhost string) bool { return vhost == c.Name })
+	t.revokeVhost(c.Name)
 	t.vhosts = t.vhosts.Without(c.Name)
 	t.storeAccess(vhostRecord, c.Name, nil)
 	return nil

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// FromJSON converts what encoding/json decodes, with or without UseNumber, to
-// a value of a Table. Whole numbers become int64 and objects become Table.
+// FromJSON converts what encoding/json decodes with UseNumber to a value of a
+// Table. Integers become int64 and objects become Table.
 func FromJSON(v any) (any, error) { return fromJSON(v, 1) }
 
 func fromJSON(v any, depth int) (_ any, err error) {
@@ -26,11 +26,6 @@ func fromJSON(v any, depth int) (_ any, err error) {
 			return nil, fmt.Errorf("number %.40s is out of range", v)
 		}
 		return f, nil
-	case float64:
-		if v == math.Trunc(v) && math.Abs(v) <= 1<<53 {
-			return int64(v), nil
-		}
-		return v, nil
 	case []any:
 		if depth > MaxDepth {
 			return nil, ErrTooDeep
@@ -56,9 +51,6 @@ func fromJSON(v any, depth int) (_ any, err error) {
 			}
 		}
 		return t, nil
-	}
-	if n, ok := Int(v); ok {
-		return n, nil
 	}
 	return nil, fmt.Errorf("%T is not a JSON value", v)
 }
