@@ -130,7 +130,10 @@ func (r *request) decode(into any) error {
 type loose[T bool | int] struct{ value T }
 
 func (l *loose[T]) UnmarshalJSON(b []byte) error {
-	return json.Unmarshal(bytes.Trim(b, `"`), &l.value)
+	if json.Unmarshal(bytes.Trim(b, `"`), &l.value) == nil {
+		return nil
+	}
+	return json.Unmarshal(b, &l.value) // Its error names the type that came.
 }
 
 // flag reads a parameter that is true or false. A misspelt if-empty must not pass for false.

@@ -137,6 +137,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+// An item of three bytes takes forty times that in memory, so the count is checked while reading.
+func TestTooManyItems(t *testing.T) {
+	full := `{"queues": [{}` + strings.Repeat(",{}", catalog.MaxBatch-1) + `], "bindings": [{}]}`
+	if _, err := Parse(strings.NewReader(full)); err == nil || !strings.Contains(err.Error(), "bindings[0]: the definitions hold more than 500000 items") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestBadFileNamesTheCauseAndChangesNothing(t *testing.T) {
 	edit := func(old, replacement string) string { return strings.Replace(sample, old, replacement, 1) }
 	for _, c := range [][2]string{
@@ -150,6 +158,7 @@ func TestBadFileNamesTheCauseAndChangesNothing(t *testing.T) {
 		{`{"queues": {}}`, `line 1: "queues" must be an array`},
 		{`{"queues": [{"name": "q"}]}`, `queues[0]: "vhost" is missing`},
 		{edit(`"durable": true`, `"durable": "yes"`), `line 28, queues[0]: "durable" must be true or false`},
+		{`{"vhosts": [{"name": "v", "description": 1}]}`, `vhosts[0]: "description" must be a string`},
 		{edit("60000", `"60000"`), "line 28, queues[0]: invalid arg 'x-message-ttl'"},
 		{edit(`"pattern": "^orders", `, ""), `line 25, policies[0]: a policy needs a "pattern"`},
 		{edit(`"destination": "orders"`, `"destination": "typo"`), "line 36, bindings[0]: no queue 'typo'"},

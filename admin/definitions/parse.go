@@ -8,10 +8,13 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/roostmq/roost/cluster/catalog"
 )
 
 // MaxBytes is the size of the largest definitions file, as UTF-8.
@@ -58,6 +61,7 @@ type parser struct {
 	decoder *json.Decoder
 
 	counted, line int // line is that of data[counted]
+	items         int // so far, in all lists
 }
 
 // lineAt takes offsets that never decrease.
@@ -131,6 +135,10 @@ func section[T any, P interface {
 		}
 		for i := 0; p.decoder.More(); i++ {
 			at, item := place{name, i, p.nextLine()}, defaults
+			// The size of the text is no bound: an item can take forty times as much memory.
+			if p.items++; p.items > catalog.MaxBatch {
+				return fmt.Errorf("%s: the definitions hold more than %d items; import them in parts", at, catalog.MaxBatch)
+			}
 			if err := p.decoder.Decode(&item); err != nil {
 				return fmt.Errorf("%s: %w", at, InJSONTerms(err))
 			}
@@ -152,12 +160,15 @@ func InJSONTerms(err error) error {
 		return fmt.Errorf("expected an object, found %s", mismatch.Value)
 	}
 	want := map[reflect.Kind]string{
-		reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.String: "a string", reflect.Struct: "an object",
+		reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.String: "a string", reflect.Slice: "an array", reflect.Struct: "an object",
 	}[mismatch.Type.Kind()]
-	return fmt.Errorf("%q must be %s, found %s", mismatch.Field, want, mismatch.Value)
+	// The path has Go's names for embedded structs, and for fields without a tag.
+	name := strings.ToLower(mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:])
+	return fmt.Errorf("%q must be %s, found %s", name, want, mismatch.Value)
 }
 
 func isEmpty(value json.RawMessage) bool {
-	compact := string(bytes.Join(bytes.Fields(value), nil))
-	return slices.Contains([]string{"", "null", "[]", "{}"}, compact)
+	var compact bytes.Buffer
+	_ = json.Compact(&compact, value) // It fails only for an absent value, and then writes nothing.
+	return slices.Contains([]string{"", "null", "[]", "{}"}, compact.String())
 }

@@ -60,9 +60,6 @@ func (d *Document) Plan(v *catalog.View, vhost string, pick func() catalog.Group
 	if p.err != nil {
 		return nil, p.err
 	}
-	if len(p.places) > catalog.MaxBatch {
-		return nil, fmt.Errorf("the definitions hold more than %d items; import them in parts", catalog.MaxBatch)
-	}
 	if err := p.Explain(v.Try(p.Batch)); err != nil {
 		return nil, err
 	}

@@ -31,6 +31,20 @@ func TestBadRequests(t *testing.T) {
 	c.get("/api/queues/"+v).has("#", "0")
 }
 
+func TestFieldOfTheWrongTypeIsNamed(t *testing.T) {
+	t.Parallel()
+	_, v := newVhost(t)
+	for _, c := range [][3]string{
+		{"POST /api/users/bulk-delete", `{"users":"a,b"}`, `"users" must be an array, found string`},
+		{"PUT /api/queues/" + v + "/q", `{"durable":"perhaps"}`, `"durable" must be true or false, found string`},
+		{"PUT /api/queues/" + v + "/q", `{"auto_delete":1}`, `"auto_delete" must be true or false, found number`},
+		{"PUT /api/policies/" + v + "/p", `{"priority":"high"}`, `"priority" must be a whole number, found string`},
+		{"PUT /api/policies/" + v + "/p", `{"pattern":7}`, `"pattern" must be a string, found number`},
+	} {
+		Equal(t, c[1], guest(t, 0).do(c[0], c[1]).is(400).text("reason"), "The body is not valid: "+c[2])
+	}
+}
+
 // status sends raw bytes and returns the answer's status. It does not wait for the node to read them all.
 func status(t *testing.T, request string) int {
 	t.Helper()
