@@ -5,14 +5,20 @@ import (
 	"maps"
 	"sync"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/span"
 )
 
-// batchBytes is the size at which a batch is sealed and the next begun.
-const batchBytes = 512 << 10
+const (
+	// batchBytes is the size at which a batch is sealed and the next begun.
+	batchBytes = 512 << 10
+	// commandBytes is room for what usually goes around a blob, or for a small command.
+	commandBytes = 128
+)
 
 // batch is commands that commit together. It is kept until they have.
 type batch struct {
@@ -23,8 +29,6 @@ type batch struct {
 	haste          proto.Haste
 	resent         bool // A flusher may still be reading it.
 }
-
-var batchPool = sync.Pool{New: func() any { return new(batch) }}
 
 // log is the part of a route that goes into the group's log. It needs route.mu.
 type log struct {
@@ -37,7 +41,7 @@ type log struct {
 	pinned     bool              // A transaction is going into the open batch.
 	configured map[catalog.QueueID]configuration
 
-	bytes, capacity int // Of sealed batches.
+	bytes, capacity int // Of sealed batches' buffers.
 	room            sync.Cond
 }
 
@@ -56,12 +60,14 @@ type configuration struct{ revision, seq uint64 }
 
 // batch returns the open batch, which has room for so many more bytes.
 func (r *route) batch(bytes int) *batch {
-	if r.open != nil && len(r.open.B)+bytes > batchBytes {
+	if bytes += commandBytes; r.open != nil && len(r.open.B)+bytes > batchBytes {
 		r.seal()
 	}
 	if r.open == nil {
-		r.open, _ = batchPool.Get().(*batch)
-		r.open.seq, r.open.haste, r.open.B = r.seq+1, proto.Lazy, append(r.open.B[:0], make([]byte, proto.BatchHeaderSize)...)
+		r.open = &batch{seq: r.seq + 1}
+		r.open.B = grow(nil, proto.BatchHeaderSize+bytes)[:proto.BatchHeaderSize]
+	} else if bytes > commandBytes {
+		r.open.B = grow(r.open.B, bytes)
 	}
 	return r.open
 }
@@ -83,7 +89,7 @@ func (r *route) seal() {
 	}
 	r.settles = r.settles[:0]
 	clear(r.settling)
-	r.open, r.seq, r.batches, r.bytes = nil, b.seq, append(r.batches, b), r.bytes+len(b.B)
+	r.open, r.seq, r.batches, r.bytes = nil, b.seq, append(r.batches, b), r.bytes+cap(b.B)
 }
 
 // awaitRoom holds a publisher back while too much is on its way. It needs mu, and no other lock but bulk.
@@ -187,7 +193,7 @@ func (r *route) progress(p queue.Progress) {
 	clear(r.batches[left:])
 	r.batches, r.sent, r.known = r.batches[:left], max(0, r.sent-n), r.known+uint64(n)
 	for _, b := range done {
-		r.bytes -= len(b.B)
+		r.bytes -= cap(b.B)
 	}
 	callsWait := len(r.unsent) > 0
 	r.room.Broadcast()
@@ -224,8 +230,6 @@ func (b *batch) land(refusals []queue.Refusal) {
 		then()
 	}
 	if !b.resent {
-		clear(b.receipts)
-		b.receipts, b.then = b.receipts[:0], nil
-		batchPool.Put(b)
+		pool.Put(b.B)
 	}
 }

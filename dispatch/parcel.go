@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/queue/span"
 )
@@ -87,8 +89,8 @@ func (p *parcel) release() {
 		b.release()
 	}
 	for _, c := range p.chunks {
-		*c = chunk{blob: c.blob, sizes: c.sizes, tags: c.tags}
-		chunkPool.Put(c)
+		pool.Put(c.blob)
+		*c = chunk{} // A leg may go on pointing at it.
 	}
 	*p = parcel{}
 }
@@ -96,7 +98,9 @@ func (p *parcel) release() {
 // shrink gives up the spare room of a parcel that has to wait, and returns about what it then takes.
 func (p *parcel) shrink() int {
 	for _, c := range p.chunks {
-		c.blob, c.tags, c.Sizes.Each, c.sizes = slices.Clone(c.blob), slices.Clone(c.tags), slices.Clone(c.Sizes.Each), nil
+		roomy := c.blob
+		c.blob = slices.Clone(roomy)
+		pool.Put(roomy)
 	}
 	return p.bytes + 320*(len(p.chunks)+1)
 }

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/queue"
@@ -11,7 +10,7 @@ import (
 	"github.com/roostmq/roost/raftlog"
 )
 
-// chunkBytes is the size at which a chunk takes no more messages. A chunk is
+// chunkBytes is the size of the largest chunk of several messages. A chunk is
 // read whole, and stays on disk while any of its messages is unsettled.
 const chunkBytes = 64 << 10
 
@@ -22,12 +21,9 @@ type chunk struct {
 	queues []*catalog.Queue
 	blob   []byte
 	body   [][]byte // The sealed parts of a large message's body; blob then has the rest of it.
-	sizes  []uint32
 	tags   []span.Range // What the sender calls its messages.
 	full   bool
 }
-
-var chunkPool = sync.Pool{New: func() any { return new(chunk) }}
 
 // leg is the queues of one group that a message goes to.
 type leg struct {
@@ -60,6 +56,7 @@ type item struct {
 	priority uint8
 	ttl      int64
 	origin   queue.Origin
+	stored   int // Its size in a chunk.
 }
 
 // lane is where order matters: one priority of one queue.
@@ -92,17 +89,30 @@ func (s *stage) add(legs []leg, it *item) {
 		}
 		s.bytes += size
 	}
+	it.stored = it.Size()
 	for i := range legs {
-		c := s.chunkFor(&legs[i], it)
-		before := len(c.blob)
-		c.blob = message.Append(c.blob, &it.Message)
-		c.Count, c.sizes, c.tags = c.Count+1, append(c.sizes, uint32(size)), span.Extend(c.tags, span.Of(it.tag, 1))
-		c.full = c.Count == queue.MaxRun || len(c.blob) >= chunkBytes || it.large != nil
-		if s.bytes += len(c.blob) - before; it.large != nil {
-			c.body = it.large.parts
-		}
+		s.chunkFor(&legs[i], it).add(it, uint32(size))
 	}
-	s.messages += len(legs)
+	s.bytes, s.messages = s.bytes+it.stored*len(legs), s.messages+len(legs)
+}
+
+func (c *chunk) add(it *item, size uint32) {
+	if cap(c.blob)-len(c.blob) < it.stored {
+		c.blob = grow(c.blob, it.stored)
+	}
+	c.blob, c.tags = message.Append(c.blob, &it.Message), span.Extend(c.tags, span.Of(it.tag, 1))
+	switch sizes := &c.Sizes; {
+	case c.Count == 0:
+		sizes.Uniform = size
+	case sizes.Each != nil:
+		sizes.Each = append(sizes.Each, size)
+	case size != sizes.Uniform:
+		sizes.Each = append(slices.Repeat([]uint32{sizes.Uniform}, c.Count), size)
+	}
+	c.Count++
+	if c.full = c.Count == queue.MaxRun || it.large != nil; it.large != nil {
+		c.body = it.large.parts
+	}
 }
 
 func (s *stage) chunkFor(l *leg, it *item) *chunk {
@@ -126,15 +136,14 @@ func laneOf(q *catalog.Queue, priority uint8) lane {
 
 func (c *chunk) takes(it *item, priority uint8) bool {
 	follows := c.Origin.Queue == 0 || c.Origin.First+uint64(c.Count) == it.origin.First
-	return !c.full && c.Priority == priority && c.TTL == it.ttl && it.large == nil && follows
+	return !c.full && c.Priority == priority && c.TTL == it.ttl && it.large == nil && follows && len(c.blob)+it.stored <= chunkBytes
 }
 
 func (s *stage) begin(l *leg, it *item, priority uint8) *chunk {
-	c, _ := chunkPool.Get().(*chunk)
-	*c = chunk{
+	c := &chunk{
 		Publication: queue.Publication{Queues: l.ids, Priority: priority, TTL: it.ttl, Origin: it.origin},
 		route:       l.route, queues: l.queues,
-		blob: append(c.blob[:0], make([]byte, raftlog.BlobHeader)...), sizes: c.sizes[:0], tags: c.tags[:0],
+		blob: grow(nil, raftlog.BlobHeader+it.stored)[:raftlog.BlobHeader],
 	}
 	if s.latest == nil {
 		s.latest = map[lane]*chunk{}
@@ -155,9 +164,6 @@ func (s *stage) take() parcel {
 	p := s.parcel
 	for _, c := range p.chunks {
 		raftlog.SealBlob(c.blob)
-		if c.Sizes.Uniform = c.sizes[0]; slices.Min(c.sizes) != slices.Max(c.sizes) {
-			c.Sizes.Each = c.sizes
-		}
 	}
 	s.parcel = parcel{}
 	s.round++

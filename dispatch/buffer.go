@@ -1,0 +1,17 @@
+package dispatch
+
+import pool "github.com/libp2p/go-buffer-pool"
+
+const minBufferBytes = 256
+
+// grow returns b with room for n more bytes, in a pooled buffer if it must move.
+//
+// Buffers are pooled by size. In one pool for all, a small chunk or batch would
+// get the buffer of a large one, and a stall keeps thousands of them waiting.
+func grow(b []byte, n int) []byte {
+	if len(b)+n <= cap(b) {
+		return b
+	}
+	defer pool.Put(b)
+	return append(pool.Get(max(len(b)+n, 4*cap(b), minBufferBytes))[:0], b...)
+}
