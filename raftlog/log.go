@@ -188,6 +188,10 @@ func (l *Log) StoreLog(entry *raft.Log) error { return l.StoreLogs([]*raft.Log{e
 // Extensions, which must never change. It waits only when 32 MiB are queued for the disk.
 func (l *Log) StoreLogs(entries []*raft.Log) error {
 	s, now := l.store, time.Now()
+	sums := make([]uint32, 0, 16)
+	for _, e := range entries { // Before the lock, so that groups checksum on cores of their own.
+		sums = append(sums, entrySum(l.group, e))
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := s.awaitBuffer(); err != nil {
@@ -208,9 +212,9 @@ func (l *Log) StoreLogs(entries []*raft.Log) error {
 	if l.scratch {
 		kind = kindCopy
 	}
-	for _, e := range entries {
+	for i, e := range entries {
 		e := new(*e) // Raft's own struct is part of a future, with all that it refers to.
-		r := s.enqueue(record{kind: kind, length: uint32(entryHeaderBytes + len(e.Data) + len(e.Extensions)), group: l.group, entry: e})
+		r := s.enqueue(record{kind: kind, length: uint32(entryHeaderBytes + len(e.Data) + len(e.Extensions)), bodySum: sums[i], group: l.group, entry: e})
 		l.push(e.Index, slot{term: e.Term, at: r.at, size: frameBytes + r.length, cached: e})
 		s.cache.add(cacheItem{log: l, entry: e, at: r.at, added: now})
 	}

@@ -98,6 +98,13 @@ func putEntryHeader(b []byte, group uint32, e *raft.Log) {
 	b[32] = byte(e.Type)
 }
 
+// entrySum is the checksum of an entry record's body.
+func entrySum(group uint32, e *raft.Log) uint32 {
+	var header [entryHeaderBytes]byte
+	putEntryHeader(header[:], group, e)
+	return checksum(header[:], e.Data, e.Extensions)
+}
+
 // parseEntry decodes an entry record's body, which the result aliases.
 func parseEntry(body []byte) (group uint32, e raft.Log, ok bool) {
 	if len(body) < entryHeaderBytes {

@@ -29,12 +29,12 @@ type record struct {
 	segment *segment
 	kind    recordKind
 	length  uint32
+	bodySum uint32
 
 	group uint32
 	entry *raft.Log
 
-	body    []byte
-	bodySum uint32
+	body []byte
 }
 
 // writer moves records into files. Whoever needs them there does the work.
@@ -168,13 +168,11 @@ func (s *Store) writeRecord(r *record, synced position) error {
 		}
 	}
 	parts := [...][]byte{w.header[:frameBytes], r.body, nil}
-	bodySum := r.bodySum
 	if e := r.entry; e != nil {
 		putEntryHeader(w.header[frameBytes:], r.group, e)
 		parts = [...][]byte{w.header[:], e.Data, e.Extensions}
-		bodySum = checksum(w.header[frameBytes:], e.Data, e.Extensions)
 	}
-	frame{kind: r.kind, length: r.length, bodySum: bodySum, synced: synced}.put(w.header[:], s.salt, r.at)
+	frame{kind: r.kind, length: r.length, bodySum: r.bodySum, synced: synced}.put(w.header[:], s.salt, r.at)
 	for _, part := range parts {
 		if len(part) >= directWriteBytes {
 			if err := s.flushBuffer(); err != nil {

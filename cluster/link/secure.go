@@ -106,6 +106,7 @@ type conn struct {
 }
 
 func (m *Mesh) secure(raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn) *conn {
+	avoidPacing(raw)
 	s := &socket{Conn: raw, in: bufio.NewReaderSize(raw, socketBufferBytes), sent: m.cfg.Sent}
 	encrypted := side(s, m.tls)
 	return &conn{Conn: encrypted, socket: s, out: bufio.NewWriterSize(encrypted, recordBytes)}

@@ -9,7 +9,6 @@ import (
 	"net/netip"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/roostmq/roost/admin/definitions"
@@ -17,22 +16,12 @@ import (
 	"github.com/roostmq/roost/cmd/roost/server"
 )
 
-const (
-	// softLimitPercent makes the garbage collector work harder before the memory alarm is reached.
-	softLimitPercent = 85
-	// minSoftLimit keeps a tiny --memory-limit from having the collector run without pause.
-	minSoftLimit = 48 << 20
-)
-
 func (s *serveCommand) Run() error {
 	config, err := s.serverConfig()
 	if err != nil {
 		return err
 	}
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(max(config.Cluster.MemoryLimit/100*softLimitPercent, minSoftLimit))
-	}
-	config.Cluster.Logger.Debug("garbage collector", "soft_limit", debug.SetMemoryLimit(-1))
+	tuneRuntime(config)
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package link
+
+import "net"
+
+func avoidPacing(net.Conn) {}

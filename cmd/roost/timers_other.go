@@ -1,0 +1,7 @@
+//go:build !linux
+
+package main
+
+import "errors"
+
+func relaxTimers() error { return errors.ErrUnsupported }
