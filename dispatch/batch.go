@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// batchBytes is the size at which a batch is sealed and the next begun.
+	// batchBytes is the size of the largest batch, but for a transaction's.
 	batchBytes = 512 << 10
 	// commandBytes is room for what usually goes around a blob, or for a small command.
 	commandBytes = 128
@@ -60,15 +60,15 @@ type configuration struct{ revision, seq uint64 }
 
 // batch returns the open batch, which has room for so many more bytes.
 func (r *route) batch(bytes int) *batch {
-	if bytes += commandBytes; r.open != nil && len(r.open.B)+bytes > batchBytes {
+	bytes += commandBytes
+	if b := r.open; b != nil && len(b.B)+bytes > cap(b.B) && growth*cap(b.B) > batchBytes {
 		r.seal()
 	}
 	if r.open == nil {
 		r.open = &batch{seq: r.seq + 1}
 		r.open.B = grow(nil, proto.BatchHeaderSize+bytes)[:proto.BatchHeaderSize]
-	} else if bytes > commandBytes {
-		r.open.B = grow(r.open.B, bytes)
 	}
+	r.open.B = grow(r.open.B, bytes)
 	return r.open
 }
 

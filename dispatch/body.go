@@ -4,12 +4,15 @@ import (
 	"context"
 	"slices"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"github.com/roostmq/roost/raftlog"
 )
 
 const (
-	// partBytes is the size of the pieces in which a large body is stored and sent.
-	partBytes = 256 << 10
+	// partBytes is the size of the pieces in which a large body is stored and
+	// sent. With its headers, one fits a pooled buffer of 256 KiB.
+	partBytes = 255 << 10
 	// inlineBytes is the largest body that is stored in a chunk, beside other messages.
 	inlineBytes = 128 << 10
 )
@@ -18,6 +21,7 @@ const (
 type Body struct {
 	account *account // Nil if the body is not a client's.
 	parts   [][]byte // Each is a blob that has yet to be sealed.
+	room    int      // Left in the last part.
 	size    int
 	missing int
 	charged int
@@ -35,7 +39,7 @@ func (b *Body) Missing() int { return b.missing }
 // Append copies the next piece, which is no longer than Missing. It waits while the node's budget is spent.
 func (b *Body) Append(ctx context.Context, piece []byte) error {
 	for len(piece) > 0 {
-		if n := len(b.parts); n == 0 || len(b.parts[n-1]) == cap(b.parts[n-1]) {
+		if b.room == 0 {
 			room := min(b.missing, max(b.size, len(piece)), partBytes)
 			if b.account != nil {
 				if err := b.account.take(ctx, room); err != nil {
@@ -43,11 +47,10 @@ func (b *Body) Append(ctx context.Context, piece []byte) error {
 				}
 				b.charged += room
 			}
-			b.parts = append(b.parts, make([]byte, raftlog.BlobHeader, raftlog.BlobHeader+room))
+			b.parts, b.room = append(b.parts, pool.Get(raftlog.BlobHeader + room)[:raftlog.BlobHeader]), room
 		}
-		last := &b.parts[len(b.parts)-1]
-		n := min(len(piece), cap(*last)-len(*last))
-		*last, piece = append(*last, piece[:n]...), piece[n:]
+		last, n := &b.parts[len(b.parts)-1], min(len(piece), b.room)
+		*last, piece, b.room = append(*last, piece[:n]...), piece[n:], b.room-n
 		if b.size, b.missing = b.size+n, b.missing-n; b.missing == 0 && b.account != nil {
 			b.account.receiving--
 		}
@@ -69,6 +72,15 @@ func (b *Body) release() {
 		b.account.budget.Give(b.charged)
 	}
 	b.charged = 0
+}
+
+// recycle ends a body that nothing will read again.
+func (b *Body) recycle() {
+	b.release()
+	for _, part := range b.parts {
+		pool.Put(part)
+	}
+	b.parts = nil
 }
 
 // Bytes copies the body into one piece.

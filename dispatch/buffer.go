@@ -2,7 +2,11 @@ package dispatch
 
 import pool "github.com/libp2p/go-buffer-pool"
 
-const minBufferBytes = 256
+const (
+	minBufferBytes = 256
+	// growth is how many times larger a buffer's successor is.
+	growth = 4
+)
 
 // grow returns b with room for n more bytes, in a pooled buffer if it must move.
 //
@@ -13,5 +17,5 @@ func grow(b []byte, n int) []byte {
 		return b
 	}
 	defer pool.Put(b)
-	return append(pool.Get(max(len(b)+n, 4*cap(b), minBufferBytes))[:0], b...)
+	return append(pool.Get(max(len(b)+n, growth*cap(b), minBufferBytes))[:0], b...)
 }

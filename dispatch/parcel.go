@@ -86,7 +86,7 @@ func (p *parcel) ship(sent ties) ties {
 
 func (p *parcel) release() {
 	for _, b := range p.bodies {
-		b.release()
+		b.recycle()
 	}
 	for _, c := range p.chunks {
 		pool.Put(c.blob)

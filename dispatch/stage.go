@@ -78,7 +78,7 @@ func (s *stage) add(legs []leg, it *item) {
 		it.large = bodyOf(it.Body)
 	} else if it.large != nil && it.large.size <= inlineBytes {
 		it.Body = it.large.Bytes()
-		it.large.release()
+		it.large.recycle()
 		it.large = nil
 	}
 	size := len(it.Body)

@@ -12,7 +12,7 @@ const (
 	// entryBytes is the size at which an entry stops gathering and may join those in flight.
 	entryBytes = 128 << 10
 	// maxInFlight bounds the entries proposed and not yet applied.
-	maxInFlight = 8
+	maxInFlight = 16
 	// holdTime is how long the log stays idle for an entry that can wait.
 	holdTime = 2 * time.Millisecond
 	// trickleBytes is the most that publishes which can wait may add up to.
