@@ -5,6 +5,8 @@ import (
 	"sync"
 	"syscall"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"github.com/roostmq/roost/amqp/wire"
 )
 
@@ -13,8 +15,6 @@ const (
 	writeBytes     = 256 << 10
 	leanWriteBytes = 8 << 10
 )
-
-var writeBuffers = sync.Pool{New: func() any { return new([2 * writeBytes]byte) }}
 
 // writer is the turn to write, and what goes with it.
 type writer struct {
@@ -29,7 +29,7 @@ type gathered struct {
 	buf    []byte
 	large  *largeBody
 	last   bool
-	pooled *[2 * writeBytes]byte
+	pooled []byte
 }
 
 func (o *output) run() {
@@ -115,7 +115,7 @@ func (o *output) gather(limit int) {
 			o.buf = wire.AppendMethod(o.buf, 0, m)
 		}
 		if o.limit = leanWriteBytes; len(o.draining) > 0 && len(o.buf) < writeBytes && o.conn.in.budget.Take(2*writeBytes) {
-			o.next.pooled, _ = writeBuffers.Get().(*[2 * writeBytes]byte)
+			o.next.pooled = pool.Get(2 * writeBytes)
 			o.buf, o.limit = append(o.next.pooled[:0], o.buf...), limit
 		}
 		o.drain(o.draining)
@@ -142,7 +142,7 @@ func (o *output) writeNext() error {
 
 func (o *output) discardNext() {
 	if o.next.pooled != nil {
-		writeBuffers.Put(o.next.pooled)
+		pool.Put(o.next.pooled)
 		o.conn.in.budget.Give(2 * writeBytes)
 	}
 	o.next = gathered{}
@@ -164,7 +164,8 @@ func (o *output) drain(ready []*channel) {
 
 // stream writes a large body. If the connection is closing it stops between two frames.
 func (o *output) stream(body *largeBody) error {
-	var frames []byte
+	frames := pool.Get(writeBytes)
+	defer func() { pool.Put(frames) }()
 	for ctx := o.conn.ctx; ctx.Err() == nil; {
 		piece, err := body.Next(ctx)
 		if piece == nil && (err == nil || ctx.Err() != nil) {

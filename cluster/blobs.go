@@ -23,18 +23,18 @@ const (
 // and those that have the blob have it damaged. Asking again will not help.
 var ErrDamaged = errors.New("no replica has a good copy")
 
-// LocalBlob returns this node's copy of a blob, which is shared and read-only,
-// or raftlog.ErrMissing. If the copy is damaged it returns a
+// LocalBlob returns this node's copy of a blob, which is read-only and may lie in
+// scratch, or raftlog.ErrMissing. If the copy is damaged it returns a
 // *raftlog.DamageError, and the replica gives up leading and is repaired.
-func (n *Node) LocalBlob(g GroupID, ref raftlog.Ref) ([]byte, error) {
+func (n *Node) LocalBlob(g GroupID, ref raftlog.Ref, scratch []byte) ([]byte, error) {
 	if l := n.local.Load(); l != nil && l.group == g {
-		return l.log.Blob(ref)
+		return l.log.Blob(ref, scratch)
 	}
 	r := n.replica(g)
 	if r == nil {
 		return nil, raftlog.ErrMissing
 	}
-	blob, err := r.log.Blob(ref)
+	blob, err := r.log.Blob(ref, scratch)
 	if isDamage(err) {
 		r.mend(ref, err)
 	}
@@ -45,10 +45,10 @@ func (n *Node) LocalBlob(g GroupID, ref raftlog.Ref) ([]byte, error) {
 // error wraps raftlog.ErrMissing if no replica has the blob, and ErrDamaged if
 // none has it whole. Any other error may pass.
 func (n *Node) FetchBlob(ctx context.Context, g GroupID, ref raftlog.Ref, leader NodeID) ([]byte, error) {
-	blob, err := n.LocalBlob(g, ref)
+	blob, err := n.LocalBlob(g, ref, nil)
 	if r := n.replica(g); r != nil && errors.Is(err, raftlog.ErrMissing) {
 		r.awaitEntry(ctx, ref)
-		blob, err = n.LocalBlob(g, ref)
+		blob, err = n.LocalBlob(g, ref, nil)
 	}
 	if err == nil {
 		return blob, nil
@@ -117,7 +117,7 @@ func (n *Node) serveBlob(req []byte) ([]byte, error) {
 	if d.err != nil {
 		return nil, d.err
 	}
-	blob, err := n.LocalBlob(g, ref)
+	blob, err := n.LocalBlob(g, ref, nil)
 	switch {
 	case isDamage(err):
 		return []byte(err.Error()), nil

@@ -52,7 +52,7 @@ func TestADamagedBlobIsNeverReturnedAndIsRepaired(t *testing.T) {
 	c.damage(n, data)
 	c.start(n)
 	c.settle()
-	if _, err := n.LocalBlob(g, ref); !isDamage(err) {
+	if _, err := n.LocalBlob(g, ref, nil); !isDamage(err) {
 		t.Fatalf("got %v", err)
 	}
 	if got, err := n.FetchBlob(c.ctx(), g, ref, n.ID()); err != nil || !bytes.Equal(got, data) {
@@ -110,7 +110,7 @@ func TestAnEntryThatRotsBeforeItIsAppliedIsNotSkipped(t *testing.T) {
 	// An idle follower applies late, and by then the entry has left the cache.
 	c.until("the entry is read from the disk", func() bool {
 		c.store(c.homeOf(n), 1<<20)
-		_, err := old.log.Blob(ref)
+		_, err := old.log.Blob(ref, nil)
 		return err != nil
 	})
 	unapplied := old.applied.Load() < ref.Index
@@ -120,7 +120,7 @@ func TestAnEntryThatRotsBeforeItIsAppliedIsNotSkipped(t *testing.T) {
 	}
 	c.until("it has caught up", func() bool {
 		c.store(g, 100)
-		_, err := n.LocalBlob(g, ref)
+		_, err := n.LocalBlob(g, ref, nil)
 		return err == nil
 	})
 	c.verify()

@@ -286,7 +286,7 @@ func (c *testCluster) verify() {
 				}
 				for number, data := range c.stored[g] {
 					ref, _ := m.ref(number)
-					if got, err := n.LocalBlob(g, ref); err != nil || !bytes.Equal(got, data) {
+					if got, err := n.LocalBlob(g, ref, nil); err != nil || !bytes.Equal(got, data) {
 						return fmt.Errorf("blob %d of group %d on %s is wrong: %v", number, g, n.config.Name, err)
 					}
 				}

@@ -119,12 +119,12 @@ func TestTheLocalGroupLastsOneSession(t *testing.T) {
 	m.replica.Propose(m.leading(), data)
 	c.until("the entry is applied", func() bool { return len(m.numbers()) == 1 })
 	ref, _ := m.ref(number)
-	if got, err := n.LocalBlob(g, ref); err != nil || !bytes.Equal(got, data) || !m.replica.Local() {
+	if got, err := n.LocalBlob(g, ref, nil); err != nil || !bytes.Equal(got, data) || !m.replica.Local() {
 		t.Fatalf("got %q, %v", got, err)
 	}
 	n.lease.revoke("enough")
 	c.until("a new session begins", func() bool { return n.app.events().began == 2 })
-	if _, err := n.LocalBlob(g, ref); !errors.Is(err, raftlog.ErrMissing) || len(n.app.machine(g).numbers()) > 0 {
+	if _, err := n.LocalBlob(g, ref, nil); !errors.Is(err, raftlog.ErrMissing) || len(n.app.machine(g).numbers()) > 0 {
 		t.Errorf("the old session's entry is still there: %v", err)
 	}
 }

@@ -53,7 +53,9 @@ func (c *bodyCache) get(key blobKey) []byte {
 	return c.old[key]
 }
 
+// put keeps a copy, because a blob may be part of a much larger entry, or lie in a buffer that is reused.
 func (c *bodyCache) put(key blobKey, blob []byte) {
+	blob = slices.Clone(blob)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.bytes += len(blob) + 128; c.young == nil || c.bytes > bodyCacheBytes {
@@ -63,8 +65,9 @@ func (c *bodyCache) put(key blobKey, blob []byte) {
 }
 
 // load reads the first grant's chunk from this node, without the channel's
-// lock. If the node lacks it, it starts a fetch and returns nothing.
-func (ch *Channel) load(p *pending) loaded {
+// lock. If the node lacks it, it starts a fetch and returns nothing. The
+// chunk may lie in scratch.
+func (ch *Channel) load(p *pending, scratch []byte) loaded {
 	b, key := ch.client.broker, p.blobKey()
 	if ch.outbox.fetching {
 		return loaded{}
@@ -73,8 +76,8 @@ func (ch *Channel) load(p *pending) loaded {
 	ch.mu.Unlock()
 	blob := b.bodies.get(key)
 	if blob == nil {
-		if blob, _ = b.node.LocalBlob(key.group, key.ref); partial && blob != nil {
-			b.bodies.put(key, slices.Clone(blob)) // A blob may be part of a much larger entry.
+		if blob, _ = b.node.LocalBlob(key.group, key.ref, scratch); partial && blob != nil {
+			b.bodies.put(key, blob)
 		}
 	}
 	ch.mu.Lock()
@@ -107,13 +110,13 @@ func (ch *Channel) fetch() {
 		for _, p := range wanted[1:] {
 			ahead.Go(func() {
 				if blob, err := b.node.FetchBlob(ch.client.session.ctx, p.Queue.Group(), p.Chunk[0], p.consumer.route.leaderNode()); err == nil {
-					b.bodies.put(p.blobKey(), slices.Clone(blob))
+					b.bodies.put(p.blobKey(), blob)
 				}
 			})
 		}
 		blob, err := first.consumer.route.read(ch.client.session.ctx, first.Queue, first.Chunk[0])
 		if err == nil {
-			b.bodies.put(first.blobKey(), slices.Clone(blob))
+			b.bodies.put(first.blobKey(), blob)
 			ahead.Wait()
 		}
 		ch.fetched(loaded{first.blobKey(), blob}, err)
@@ -170,7 +173,7 @@ func (r *route) readMessages(ctx context.Context, id catalog.QueueID, chunk queu
 			return err
 		}
 		if n < 16 && len(chunk) == 1 {
-			r.session.broker.bodies.put(key, slices.Clone(blob))
+			r.session.broker.bodies.put(key, blob)
 		}
 	}
 	rest, err := message.Skip(blob[raftlog.BlobHeader:], skip)

@@ -26,7 +26,7 @@ type Cluster interface {
 	Send(to catalog.NodeID, msg []byte) bool
 	Handle(name string, h func(ctx context.Context, from catalog.NodeID, req []byte) ([]byte, error))
 	Call(ctx context.Context, to catalog.NodeID, name string, req []byte) ([]byte, error)
-	LocalBlob(g catalog.GroupID, ref raftlog.Ref) ([]byte, error)
+	LocalBlob(g catalog.GroupID, ref raftlog.Ref, scratch []byte) ([]byte, error)
 	FetchBlob(ctx context.Context, g catalog.GroupID, ref raftlog.Ref, leader catalog.NodeID) ([]byte, error)
 }
 

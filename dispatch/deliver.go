@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"time"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
@@ -88,7 +90,11 @@ func (ch *Channel) drainOutbox(s Sink) (more bool) {
 	out, now := &ch.outbox, time.Now()
 	body := out.fetched
 	out.fetched = loaded{}
-	defer func() { out.delivery = Delivery{} }()
+	var scratch []byte
+	defer func() {
+		out.delivery = Delivery{}
+		pool.Put(scratch)
+	}()
 	for out.len() > 0 && out.front().consumer.started {
 		if s.Full() {
 			return true
@@ -107,7 +113,8 @@ func (ch *Channel) drainOutbox(s Sink) (more bool) {
 		case body.blobKey == p.blobKey():
 			ch.deliver(s, p, body.blob, now)
 		default:
-			if body = ch.load(p); body.blob == nil {
+			scratch = grow(scratch, int(p.Chunk[0].Length))
+			if body = ch.load(p, scratch); body.blob == nil {
 				return false
 			}
 		}

@@ -241,11 +241,15 @@ func (n *simNode) Send(to catalog.NodeID, msg []byte) bool {
 }
 
 // LocalBlob lacks every third entry, so that fetching is exercised too.
-func (n *simNode) LocalBlob(id catalog.GroupID, ref raftlog.Ref) ([]byte, error) {
+func (n *simNode) LocalBlob(id catalog.GroupID, ref raftlog.Ref, scratch []byte) ([]byte, error) {
 	if int(ref.Index)%simNodes == n.index {
 		return nil, raftlog.ErrMissing
 	}
-	return n.FetchBlob(context.Background(), id, ref, 0)
+	blob, err := n.FetchBlob(context.Background(), id, ref, 0)
+	if err != nil {
+		return nil, err
+	}
+	return append(scratch[:0], blob...), nil
 }
 
 func (n *simNode) FetchBlob(_ context.Context, id catalog.GroupID, ref raftlog.Ref, _ catalog.NodeID) ([]byte, error) {

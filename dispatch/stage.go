@@ -20,7 +20,7 @@ type chunk struct {
 	route  *route
 	queues []*catalog.Queue
 	blob   []byte
-	body   [][]byte // The sealed parts of a large message's body; blob then has the rest of it.
+	body   [][]byte     // The sealed parts of a large message's body; blob then has the rest of it.
 	tags   []span.Range // What the sender calls its messages.
 	full   bool
 }

@@ -35,7 +35,7 @@ func BenchmarkBlob(b *testing.B) {
 			ref := appendBlobs(b, l, 1, 1024)[0]
 			b.ReportAllocs()
 			for b.Loop() {
-				if _, err := l.Blob(ref); err != nil {
+				if _, err := l.Blob(ref, nil); err != nil {
 					b.Fatal(err)
 				}
 			}

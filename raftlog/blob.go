@@ -38,9 +38,9 @@ func (l *Log) locate(ref Ref) position {
 	return sl.at + dataOffset + position(ref.Offset)
 }
 
-// Blob returns a blob, header included, from the cache, the log or its pin. The result is shared
-// and read-only. The errors to expect are ErrMissing and *DamageError.
-func (l *Log) Blob(ref Ref) ([]byte, error) {
+// Blob returns a blob, header included, from the cache, the log or its pin. A read from the disk
+// goes into scratch if it fits. The result is read-only. The errors to expect are ErrMissing and *DamageError.
+func (l *Log) Blob(ref Ref, scratch []byte) ([]byte, error) {
 	s := l.store
 	s.mu.Lock()
 	if sl := l.slot(ref.Index); sl != nil && sl.term == ref.Term && sl.cached != nil && ref.end() <= uint64(len(sl.cached.Data)) {
@@ -53,7 +53,7 @@ func (l *Log) Blob(ref Ref) ([]byte, error) {
 	var blob []byte
 	result := ErrMissing
 	err := l.eachCopy(ref, func(seg *segment, at position) bool {
-		blob = make([]byte, ref.Length)
+		blob = slices.Grow(scratch[:0], int(ref.Length))[:ref.Length]
 		result = l.readBlob(seg, at, ref, blob)
 		return result != nil
 	})

@@ -72,7 +72,7 @@ func (m groupModel) match(l *Log) (groupModel, error) {
 		return m, fmt.Errorf("keys %v, want %v: %w", keys, state.keys, err)
 	}
 	for ref := range state.pins {
-		if b, err := l.Blob(ref); err != nil || !bytes.Equal(b, blobEntry(ref.Index, ref.Term, int(ref.Length)).Data) {
+		if b, err := l.Blob(ref, nil); err != nil || !bytes.Equal(b, blobEntry(ref.Index, ref.Term, int(ref.Length)).Data) {
 			return m, fmt.Errorf("pinned blob %+v is wrong: %w", ref, err)
 		}
 	}

@@ -58,7 +58,7 @@ func TestDamagedBlobIsReportedAndRepaired(t *testing.T) {
 				tidy(t, s)
 			}
 
-			_, err := l.Blob(ref)
+			_, err := l.Blob(ref, nil)
 			if damage, ok := errors.AsType[*DamageError](err); !ok || damage.Ref != ref || damage.Group != 1 {
 				t.Fatalf("reading it: %v", err)
 			}
@@ -131,7 +131,7 @@ func TestIndexDamageIsReportedByOpen(t *testing.T) {
 			s, err := Open(testOptions(fs))
 			if err == nil {
 				for i := 0; i < len(refs) && err == nil; i += 20 {
-					_, err = logOf(t, s, 1).Blob(refs[i])
+					_, err = logOf(t, s, 1).Blob(refs[i], nil)
 				}
 				if _ = s.Close(); err == nil {
 					continue

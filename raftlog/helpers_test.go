@@ -86,7 +86,7 @@ func checkpoint(t testing.TB, l *Log, delta int, refs ...Ref) {
 func wantBlobs(t testing.TB, l *Log, refs ...Ref) {
 	t.Helper()
 	for _, ref := range refs {
-		got, err := l.Blob(ref)
+		got, err := l.Blob(ref, nil)
 		if err != nil || !bytes.Equal(got, blobEntry(ref.Index, ref.Term, int(ref.Length)).Data) {
 			t.Fatalf("blob %+v: got %d bytes that are not its own, error %v", ref, len(got), err)
 		}

@@ -72,7 +72,7 @@ func TestDeleteRange(t *testing.T) {
 		}
 	}
 	check(t, l.StoreLog(blobEntry(200, 2, 10)))
-	if _, err := l.Blob(Ref{Index: 200, Term: 1, Length: 10}); !errors.Is(err, ErrMissing) {
+	if _, err := l.Blob(Ref{Index: 200, Term: 1, Length: 10}, nil); !errors.Is(err, ErrMissing) {
 		t.Fatalf("a blob of the entry that was cut: %v", err)
 	}
 	check(t, l.DeleteRange(131, 200))
