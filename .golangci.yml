@@ -26,14 +26,22 @@ linters:
     staticcheck:
       dot-import-whitelist:
         - github.com/roostmq/roost/test/conformance/harness
-    # Imports point down only: cmd > admin > amqp > dispatch > queue > cluster > raftlog.
+    # Imports point down only: cmd > admin > amqp > dispatch > queue > cluster > raftlog > internal.
     # In lax mode the longer of a matching allow and deny wins.
     depguard:
       rules:
+        internal:
+          list-mode: lax
+          files: ["${base-path}/internal/**", "!$test"]
+          allow:
+            - github.com/roostmq/roost/internal
+          deny:
+            - {pkg: github.com/roostmq/roost, desc: imports point down only}
         raftlog:
           list-mode: lax
           files: ["${base-path}/raftlog/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
           deny:
             - {pkg: github.com/roostmq/roost, desc: imports point down only}
@@ -41,6 +49,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/cluster/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
             - github.com/roostmq/roost/cluster
           deny:
@@ -49,6 +58,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/queue/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
             - github.com/roostmq/roost/cluster
             - github.com/roostmq/roost/queue
@@ -58,6 +68,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/dispatch/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
             - github.com/roostmq/roost/cluster
             - github.com/roostmq/roost/queue
@@ -68,6 +79,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/amqp/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
             - github.com/roostmq/roost/cluster
             - github.com/roostmq/roost/queue
@@ -79,6 +91,7 @@ linters:
           list-mode: lax
           files: ["${base-path}/admin/**", "!$test"]
           allow:
+            - github.com/roostmq/roost/internal
             - github.com/roostmq/roost/raftlog
             - github.com/roostmq/roost/cluster
             - github.com/roostmq/roost/queue

@@ -7,8 +7,8 @@ import (
 	"github.com/roostmq/roost/amqp/wire"
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 func (ch *channel) basicMethod(ctx context.Context, m wire.Method) error {

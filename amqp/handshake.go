@@ -15,6 +15,7 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/catalog/field"
 	"github.com/roostmq/roost/dispatch"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // What the server offers in connection.tune: RabbitMQ's defaults.
@@ -185,9 +186,7 @@ func (g *greeting) awaitReady() error {
 		if errors.Is(err, cluster.ErrDrained) || time.Since(start) > readyTimeout {
 			return notServing(err)
 		}
-		select {
-		case <-time.After(20 * time.Millisecond):
-		case <-g.ctx.Done():
+		if !wait.Pause(g.ctx, nil, 20*time.Millisecond) {
 			return context.Cause(g.ctx)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/roostmq/roost/amqp/wire"
 	"github.com/roostmq/roost/dispatch"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // maxReplyBytes is how far replies may run ahead of a client before the reader waits.
@@ -17,7 +18,7 @@ const maxReplyBytes = 256 << 10
 // output is what a connection has to write.
 type output struct {
 	conn     *conn
-	signal   chan struct{} // Capacity one: signals merge.
+	signal   wait.Bell
 	finished chan struct{}
 	total    atomic.Int64
 	writer
@@ -36,7 +37,7 @@ type output struct {
 	large    *largeBody // Goes between two frames of buf.
 	frameMax int
 	ending   bool // buf has the last frame.
-	taken    chan struct{}
+	taken    wait.Bell
 }
 
 type largeBody struct {
@@ -46,16 +47,9 @@ type largeBody struct {
 }
 
 func (o *output) init(c *conn) {
-	o.conn, o.signal, o.finished, o.taken = c, make(chan struct{}, 1), make(chan struct{}), make(chan struct{}, 1)
+	o.conn, o.signal, o.finished, o.taken = c, wait.NewBell(), make(chan struct{}), wait.NewBell()
 	if tcp, ok := c.socket.(*net.TCPConn); ok {
 		o.raw, _ = tcp.SyscallConn() // It fails only for a nil connection.
-	}
-}
-
-func poke(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
 	}
 }
 
@@ -67,7 +61,7 @@ func (o *output) wake(ch *channel) {
 	}
 	borrowed := o.borrowed
 	if o.readyMu.Unlock(); !borrowed {
-		poke(o.signal)
+		o.signal.Ring()
 	}
 }
 
@@ -76,7 +70,7 @@ func (o *output) notify(m wire.Method) {
 	o.readyMu.Lock()
 	o.notices = append(o.notices[max(0, len(o.notices)-1):], m) // Only the latest two matter.
 	o.readyMu.Unlock()
-	poke(o.signal)
+	o.signal.Ring()
 }
 
 func (o *output) send(channel uint16, m wire.Method) error {
@@ -89,7 +83,7 @@ func (o *output) add(encode func([]byte) []byte) error {
 	if !o.ending {
 		o.buf = encode(o.buf)
 	}
-	for poke(o.signal); len(o.buf) > maxReplyBytes; o.mu.Lock() {
+	for o.signal.Ring(); len(o.buf) > maxReplyBytes; o.mu.Lock() {
 		o.mu.Unlock()
 		select {
 		case <-o.taken:
@@ -119,7 +113,7 @@ func (o *output) end(last wire.Method) {
 		o.buf = wire.AppendMethod(o.buf, 0, last)
 	}
 	o.mu.Unlock()
-	poke(o.signal)
+	o.signal.Ring()
 	<-o.finished
 	o.readyMu.Lock()
 	defer o.readyMu.Unlock()
@@ -138,7 +132,7 @@ func (o *output) beat(every time.Duration) {
 		o.mu.Lock()
 		if total := o.total.Load(); total <= seen && len(o.buf) == 0 && !o.ending {
 			o.buf, seen = wire.AppendHeartbeat(o.buf), total+wire.FrameOverhead
-			poke(o.signal)
+			o.signal.Ring()
 		} else {
 			seen = total
 		}

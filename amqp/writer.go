@@ -39,7 +39,7 @@ func (o *output) run() {
 		if o.next.buf == nil {
 			o.gather(writeBytes)
 		} else {
-			poke(o.signal) // First what the reader left.
+			o.signal.Ring() // First what the reader left.
 		}
 		last, err := o.next.last, o.writeNext()
 		if o.discardNext(); err != nil {
@@ -66,7 +66,7 @@ func (o *output) borrow(f func() error) error {
 	o.borrowed = false
 	due := len(o.ready) > 0
 	if o.readyMu.Unlock(); due && !o.writeNow() {
-		poke(o.signal)
+		o.signal.Ring()
 	}
 	return err
 }
@@ -123,7 +123,7 @@ func (o *output) gather(limit int) {
 	o.next.buf, o.next.large, o.buf, o.large = o.buf, o.large, nil, nil
 	o.mu.Unlock()
 	clear(o.draining)
-	poke(o.taken)
+	o.taken.Ring()
 }
 
 func (o *output) writeNext() error {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -33,7 +34,7 @@ type alarmBoard struct {
 func (n *Node) Alarms() []Alarm { return *n.alarms.all.Load() }
 
 func (n *Node) watchResources() {
-	for pause(n.ctx, nil, resourceInterval) {
+	for wait.Pause(n.ctx, nil, resourceInterval) {
 		n.checkResources()
 	}
 }

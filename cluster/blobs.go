@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/wait"
 	"github.com/roostmq/roost/raftlog"
 )
 
@@ -61,7 +63,7 @@ func (r *replica) awaitEntry(ctx context.Context, ref raftlog.Ref) {
 	for giveUp := link.Now() + blobPatience; link.Now() < giveUp; {
 		appended := r.log.Appended()
 		last := endOf(r.log).Index
-		if last >= ref.Index || last+nearEntries < ref.Index || !pause(ctx, appended, giveUp-link.Now()) {
+		if last >= ref.Index || last+nearEntries < ref.Index || !wait.Pause(ctx, appended, giveUp-link.Now()) {
 			return
 		}
 	}
@@ -111,11 +113,11 @@ func (n *Node) remoteBlob(ctx context.Context, g GroupID, ref raftlog.Ref, first
 
 // serveBlob answers with the blob or, if it is damaged, with the text that says where.
 func (n *Node) serveBlob(req []byte) ([]byte, error) {
-	d := decoder{rest: req}
-	g := GroupID(d.number())
-	ref := raftlog.Ref{Index: d.number(), Term: d.number(), Offset: uint32(d.number()), Length: uint32(d.number())}
-	if d.err != nil {
-		return nil, d.err
+	d := codec.Reader{B: req}
+	g := GroupID(d.Uint())
+	ref := raftlog.Ref{Index: d.Uint(), Term: d.Uint(), Offset: uint32(d.Uint()), Length: uint32(d.Uint())}
+	if d.Err() != nil {
+		return nil, d.Err()
 	}
 	blob, err := n.LocalBlob(g, ref, nil)
 	switch {
@@ -149,7 +151,7 @@ func (r *replica) mend(ref raftlog.Ref, damage error) {
 		} else if r.ctx.Err() == nil {
 			n.logger.Error("cannot repair damaged messages", "group", r.group, "error", err)
 			// Replicas that all have the damage would otherwise ask each other for ever.
-			pause(ctx, nil, n.cfg.FailureTimeout)
+			wait.Pause(ctx, nil, n.cfg.FailureTimeout)
 		}
 	}()
 }

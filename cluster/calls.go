@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/codec"
 )
 
 // The methods that nodes call on each other. Their numbers are part of link.ProtocolVersion.
@@ -85,12 +86,12 @@ func (h *linkHandler) Serve(ctx context.Context, from NodeID, method uint8, req 
 	n := (*Node)(h)
 	switch method {
 	case methodApp:
-		d := decoder{rest: req}
-		name := d.bytes(d.number())
-		if d.err != nil {
-			return nil, d.err
+		d := codec.Reader{B: req}
+		name := d.Bytes()
+		if d.Err() != nil {
+			return nil, d.Err()
 		}
-		return n.runHandler(ctx, from, string(name), d.rest)
+		return n.runHandler(ctx, from, string(name), d.B)
 	case methodCard:
 		return json.Marshal(n.card())
 	case methodPledge:
@@ -114,7 +115,7 @@ func (h *linkHandler) Serve(ctx context.Context, from NodeID, method uint8, req 
 
 func (n *Node) serveGroup(ctx context.Context, from NodeID, method uint8, req []byte) ([]byte, error) {
 	if len(req) < groupPrefixBytes {
-		return nil, errMalformed
+		return nil, codec.ErrMalformed
 	}
 	r := n.replica(GroupID(binary.BigEndian.Uint32(req)))
 	if r == nil {
@@ -149,7 +150,7 @@ func callJSON[T any](ctx context.Context, n *Node, to NodeID, method uint8, req 
 func serveJSON[Req, Answer any](body []byte, serve func(Req) (Answer, error)) ([]byte, error) {
 	var req Req
 	if err := json.Unmarshal(body, &req); err != nil {
-		return nil, errors.Join(errMalformed, err)
+		return nil, errors.Join(codec.ErrMalformed, err)
 	}
 	answer, err := serve(req)
 	if err != nil {

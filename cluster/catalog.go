@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/codec"
 	"github.com/roostmq/roost/raftlog"
 )
 
@@ -86,8 +87,8 @@ func (c *catalogMachine) publish() {
 // applyCommands shows each command to seen, unless that is nil.
 func applyCommands(state *catalog.State, index uint64, entry []byte, seen func(catalog.Command)) ([]catalog.Result, error) {
 	var results []catalog.Result
-	for d := (decoder{rest: entry}); len(d.rest) > 0; {
-		command, err := catalog.Decode(d.bytes(d.number()))
+	for d := (codec.Reader{B: entry}); d.More(); {
+		command, err := catalog.Decode(d.Bytes())
 		if err != nil {
 			return nil, fmt.Errorf("apply entry %d of the catalog: %w", index, err)
 		}

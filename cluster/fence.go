@@ -7,6 +7,7 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // fence ends the sessions of dead nodes, while this node leads the catalog.
@@ -14,25 +15,25 @@ func (n *Node) fence() {
 	var retry backoff
 	for {
 		changed := n.changed.next()
-		wait, term, suspects := time.Minute, n.catalog.term.Load(), false
+		rest, term, suspects := time.Minute, n.catalog.term.Load(), false
 		for _, node := range n.View().Nodes() {
 			switch {
 			case term == 0 || !node.Serving || n.Linked(node.ID):
 			case !n.presumesDead(node.ID):
-				wait = min(wait, n.cfg.FailureTimeout-n.mesh.State(node.ID).Silent)
+				rest = min(rest, n.cfg.FailureTimeout-n.mesh.State(node.ID).Silent)
 			case n.majorityPresumesDead(node.ID):
 				n.logger.Warn("fencing a node that is presumed dead", "peer", node.Name)
 				// The count of renewals was read before the witnesses were asked.
 				n.catalog.commit(n.ctx, term, catalog.Encode(catalog.EndSession{Session: node.Session(), Renewals: node.Renewals}))
 				fallthrough
 			default:
-				wait, suspects = min(wait, retry.next()), true
+				rest, suspects = min(rest, retry.next()), true
 			}
 		}
 		if !suspects {
 			retry = backoff{}
 		}
-		if !pause(n.ctx, changed, wait) {
+		if !wait.Pause(n.ctx, changed, rest) {
 			return
 		}
 	}
@@ -81,7 +82,7 @@ func (n *Node) outwaitFenced(ctx context.Context) error {
 			if node := n.View().Node(key.(NodeID)); left <= 0 || node != nil && node.Serving {
 				break
 			}
-			if !pause(ctx, changed, left) {
+			if !wait.Pause(ctx, changed, left) {
 				return ctx.Err()
 			}
 		}

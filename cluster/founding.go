@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // Founding has two steps. The candidate with the lowest id proposes a cluster
@@ -73,7 +74,7 @@ func (n *Node) findCluster(ctx context.Context) error {
 		if err := n.meet(ctx, self.Pledge, !patient); err != nil {
 			return err
 		}
-		if n.identity.get().Cluster == 0 && !pause(ctx, changed, retry.next()) {
+		if n.identity.get().Cluster == 0 && !wait.Pause(ctx, changed, retry.next()) {
 			return ctx.Err()
 		}
 	}

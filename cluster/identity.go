@@ -4,22 +4,16 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"time"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/roostmq/roost/raftlog"
 )
 
 const (
-	identityKey     = "identity"
-	storeDir        = "store"
-	addressBookFile = "peers.json"
+	identityKey = "identity"
+	storeDir    = "store"
 )
 
 // identity is what a node knows of itself apart from the catalog.
@@ -132,76 +126,4 @@ func openStore(cfg Config, known addressBook) (*raftlog.Store, error) {
 func isDamage(err error) bool {
 	var damage *raftlog.DamageError
 	return errors.As(err, &damage)
-}
-
-// addressBook says where the other members last were. It is kept outside the
-// store, to be readable when the store is not.
-type addressBook struct {
-	Cluster uint64
-	Peers   []string
-}
-
-func readAddressBook(cfg Config) (book addressBook, err error) {
-	path := cfg.FS.PathJoin(cfg.DataDir, addressBookFile)
-	f, err := cfg.FS.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return book, nil
-	}
-	if err != nil {
-		return book, err
-	}
-	content, err := io.ReadAll(f)
-	if err := errors.Join(err, f.Close()); err != nil {
-		return book, err
-	}
-	if err := json.Unmarshal(content, &book); err != nil {
-		cfg.Logger.Warn("ignoring a damaged list of peers", "path", path, "error", err)
-		return addressBook{}, nil
-	}
-	return book, nil
-}
-
-func writeAddressBook(cfg Config, book addressBook) error {
-	path := cfg.FS.PathJoin(cfg.DataDir, addressBookFile)
-	f, err := cfg.FS.Create(path+".new", vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(json.NewEncoder(f).Encode(book), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := cfg.FS.Rename(path+".new", path); err != nil {
-		return err
-	}
-	dir, err := cfg.FS.OpenDir(cfg.DataDir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
-}
-
-// rememberPeers keeps the mesh's members and the address book in step with the catalog.
-func (n *Node) rememberPeers() {
-	var written []string
-	for {
-		changed := n.changed.next()
-		peers := without(members(n.View(), catalogGroup), n.id)
-		n.mesh.SetMembers(peers)
-		var addrs []string
-		for _, id := range peers {
-			if addr := n.mesh.State(id).Addr; addr != "" {
-				addrs = append(addrs, addr)
-			}
-		}
-		if (len(addrs) > 0 || len(peers) == 0) && !slices.Equal(addrs, written) {
-			if err := writeAddressBook(n.cfg, addressBook{Cluster: n.identity.get().Cluster, Peers: addrs}); err != nil {
-				n.logger.Warn("cannot save the list of peers", "error", err)
-			} else {
-				written = addrs
-			}
-		}
-		if !pause(n.ctx, changed, time.Minute) {
-			return
-		}
-	}
 }

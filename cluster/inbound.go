@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // maxUnappliedBatches is how far a follower's machine may lag before its log waits for it.
@@ -93,7 +94,7 @@ func (r *replica) awaitMachine(ctx context.Context, bytes int) {
 	r.received.Store(0)
 	for r.ctx.Err() == nil {
 		pending, err := strconv.Atoi(r.raft.Stats()["fsm_pending"])
-		if err != nil || pending <= maxUnappliedBatches || !pause(ctx, nil, time.Millisecond) {
+		if err != nil || pending <= maxUnappliedBatches || !wait.Pause(ctx, nil, time.Millisecond) {
 			return
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // localGroup runs a machine without Raft, on a log that is never synced. It
@@ -14,7 +16,7 @@ type localGroup struct {
 	applier
 	cancel context.CancelFunc
 	done   chan struct{}
-	wake   chan struct{}
+	wake   wait.Bell
 
 	proposing sync.Mutex
 	proposed  []*raft.Log
@@ -29,7 +31,7 @@ func (n *Node) openLocalGroup(g GroupID, epoch uint64) (*localGroup, error) {
 	l := &localGroup{
 		applier: applier{node: n, group: g, log: log, claimed: epoch, beforeCheckpoint: func() {}},
 		done:    make(chan struct{}),
-		wake:    make(chan struct{}, 1),
+		wake:    wait.NewBell(),
 	}
 	l.rewind()
 	if l.machine, err = n.app.OpenMachine(l); err != nil {
@@ -55,10 +57,7 @@ func (l *localGroup) Propose(term uint64, data []byte) {
 	l.last++
 	l.proposed = append(l.proposed, &raft.Log{Index: l.last, Term: term, Type: raft.LogCommand, Data: data})
 	l.proposing.Unlock()
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	l.wake.Ring()
 }
 
 func (l *localGroup) run(ctx context.Context) {

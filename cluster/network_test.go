@@ -7,6 +7,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // fault is what a firewall does between two nodes.
@@ -65,7 +67,7 @@ func (w *network) dialer(from string) func(context.Context, string) (net.Conn, e
 		to := netip.MustParseAddrPort(addr)
 		between := ends(from, netip.AddrPortFrom(to.Addr(), to.Port()-1).String())
 		for w.fault(between) == drop {
-			if !pause(ctx, nil, 5*time.Millisecond) {
+			if !wait.Pause(ctx, nil, 5*time.Millisecond) {
 				return nil, ctx.Err()
 			}
 		}
@@ -96,7 +98,7 @@ type wire struct {
 }
 
 func (c *wire) await(ctx context.Context) error {
-	for c.network.fault(c.between) == drop && pause(ctx, nil, 5*time.Millisecond) {
+	for c.network.fault(c.between) == drop && wait.Pause(ctx, nil, 5*time.Millisecond) {
 	}
 	return ctx.Err()
 }

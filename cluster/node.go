@@ -14,6 +14,7 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 	"github.com/roostmq/roost/raftlog"
 )
 
@@ -166,7 +167,7 @@ func (n *Node) Handover(ctx context.Context) error {
 		if !busy {
 			return nil
 		}
-		if !pause(ctx, nil, 5*time.Millisecond) {
+		if !wait.Pause(ctx, nil, 5*time.Millisecond) {
 			return fmt.Errorf("hand over leadership: %w", ctx.Err())
 		}
 	}

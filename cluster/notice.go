@@ -4,6 +4,9 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // notice is what a node's pings say of it.
@@ -14,13 +17,13 @@ type notice struct {
 	DiskAlarm   bool
 	DiskFull    bool
 	// leads holds pairs of numbers: a group that the node leads, and the term.
-	leads decoder
+	leads codec.Reader
 }
 
 // termOf returns the term in which the node leads a group, or zero.
 func (said notice) termOf(g GroupID) uint64 {
-	for d := said.leads; len(d.rest) > 0; {
-		if group, term := GroupID(d.number()), d.number(); group == g {
+	for d := said.leads; d.More(); {
+		if group, term := GroupID(d.Uint()), d.Uint(); group == g {
 			return term
 		}
 	}
@@ -43,8 +46,8 @@ func (n *Node) announce() {
 
 // noticeOf returns the zero notice for a node that is not linked.
 func (n *Node) noticeOf(id NodeID) notice {
-	d := decoder{rest: n.mesh.State(id).Notice}
-	said := notice{Founded: d.flag(), MemoryAlarm: d.flag(), DiskAlarm: d.flag(), DiskFull: d.flag()}
+	d := codec.Reader{B: n.mesh.State(id).Notice}
+	said := notice{Founded: d.Bool(), MemoryAlarm: d.Bool(), DiskAlarm: d.Bool(), DiskFull: d.Bool()}
 	said.leads = d
 	return said
 }
@@ -56,7 +59,7 @@ func (n *Node) exchangeNotices() {
 		n.announce()
 		n.lease.check()
 		n.collectAlarms()
-		if !pause(n.ctx, changed, time.Minute) {
+		if !wait.Pause(n.ctx, changed, time.Minute) {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // plan keeps every group placed, and lets leaving nodes go once they hold
@@ -15,16 +16,16 @@ func (n *Node) plan() {
 	var retry backoff
 	for {
 		changed := n.changed.next()
-		wait := time.Minute
+		rest := time.Minute
 		if term := n.catalog.term.Load(); term != 0 {
 			leaving := slices.ContainsFunc(n.View().Nodes(), func(node *catalog.Node) bool { return node.Status == catalog.Leaving })
 			if err := n.planOnce(term, leaving); err != nil || leaving {
-				wait = retry.next()
+				rest = retry.next()
 			} else {
 				retry = backoff{}
 			}
 		}
-		if !pause(n.ctx, changed, wait) {
+		if !wait.Pause(n.ctx, changed, rest) {
 			return
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -109,7 +110,7 @@ func (n *Node) keepLease(ctx context.Context, session catalog.Session) string {
 			return ErrClosed.Error()
 		}
 		if n.Leased() {
-			pause(ctx, changed, min(left, time.Minute))
+			wait.Pause(ctx, changed, min(left, time.Minute))
 			continue
 		}
 		n.logger.Warn("out of touch with the majority; deliveries are paused")
@@ -140,7 +141,7 @@ func (n *Node) writeInTouch(ctx context.Context, c catalog.Command) (catalog.Res
 			if link.Now() >= giveUp {
 				break
 			}
-			pause(ctx, changed, giveUp-link.Now())
+			wait.Pause(ctx, changed, giveUp-link.Now())
 			continue
 		}
 		attempt, stop := context.WithCancel(ctx)
@@ -161,7 +162,7 @@ func (n *Node) writeInTouch(ctx context.Context, c catalog.Command) (catalog.Res
 func (n *Node) awaitBreak(ctx context.Context, stretch uint64) {
 	for {
 		changed := n.changed.next()
-		if current, left := n.lease.check(); current != stretch || !pause(ctx, changed, min(left, time.Minute)) {
+		if current, left := n.lease.check(); current != stretch || !wait.Pause(ctx, changed, min(left, time.Minute)) {
 			return
 		}
 	}

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"sync"
 	"time"
 )
@@ -29,19 +28,6 @@ func (s *signal) notify() {
 		close(s.ch)
 		s.ch = nil
 	}
-}
-
-// pause waits for the event, but no longer than limit. It reports whether ctx
-// is still live.
-func pause(ctx context.Context, event <-chan struct{}, limit time.Duration) bool {
-	timer := time.NewTimer(limit)
-	defer timer.Stop()
-	select {
-	case <-event:
-	case <-timer.C:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // backoff gives pauses that double from 5 ms to 250 ms.

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/roostmq/roost/internal/wait"
 	"github.com/roostmq/roost/raftlog"
 )
 
@@ -43,7 +44,7 @@ func (n *Node) supervise() {
 			<-n.ctx.Done()
 		}
 		stored = nil
-		if !pause(n.ctx, changed, time.Minute) {
+		if !wait.Pause(n.ctx, changed, time.Minute) {
 			return
 		}
 	}

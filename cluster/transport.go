@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/raft"
 
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -141,11 +142,11 @@ func (r *replica) persist(to NodeID, term uint64, exchange func() error) error {
 		if !r.replicatesTo(to, term) {
 			break
 		}
-		wait := retry.next()
+		rest := retry.next()
 		if !r.node.mesh.Up(to) {
-			wait = idleCheck
+			rest = idleCheck
 		}
-		if !pause(r.ctx, changed, wait) {
+		if !wait.Pause(r.ctx, changed, rest) {
 			break
 		}
 	}

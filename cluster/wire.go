@@ -2,15 +2,14 @@ package cluster
 
 import (
 	"encoding/binary"
-	"errors"
 	"strconv"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/roostmq/roost/internal/codec"
 )
 
 const groupPrefixBytes = 4
-
-var errMalformed = errors.New("malformed message from another node")
 
 func appendNumbers(b []byte, numbers ...uint64) []byte {
 	for _, v := range numbers {
@@ -24,34 +23,6 @@ func bit(on bool) uint64 {
 		return 1
 	}
 	return 0
-}
-
-// decoder reads what appendNumbers wrote. After an error it returns zeros.
-type decoder struct {
-	rest []byte
-	err  error
-}
-
-func (d *decoder) number() uint64 {
-	v, size := binary.Uvarint(d.rest)
-	if size <= 0 {
-		d.rest, d.err = nil, errMalformed
-		return 0
-	}
-	d.rest = d.rest[size:]
-	return v
-}
-
-func (d *decoder) flag() bool { return d.number() != 0 }
-
-func (d *decoder) bytes(size uint64) []byte {
-	if size > uint64(len(d.rest)) {
-		d.rest, d.err = nil, errMalformed
-		return nil
-	}
-	b := d.rest[:size:size]
-	d.rest = d.rest[size:]
-	return b
 }
 
 // encodeAppend returns the pieces of a request: a head that describes every
@@ -70,26 +41,26 @@ func encodeAppend(prefix []byte, req *raft.AppendEntriesRequest) [][]byte {
 
 // decodeAppend returns a request whose entries alias body.
 func decodeAppend(from NodeID, body []byte) (*raft.AppendEntriesRequest, error) {
-	d := decoder{rest: body}
+	d := codec.Reader{B: body}
 	req := &raft.AppendEntriesRequest{
 		RPCHeader: headerFrom(from),
-		Term:      d.number(), PrevLogEntry: d.number(), PrevLogTerm: d.number(), LeaderCommitIndex: d.number(),
+		Term:      d.Uint(), PrevLogEntry: d.Uint(), PrevLogTerm: d.Uint(), LeaderCommitIndex: d.Uint(),
 	}
-	count := d.number()
+	count := d.Uint()
 	if count > maxEntriesPerAppend {
-		return nil, errMalformed
+		return nil, codec.ErrMalformed
 	}
-	entries, sizes := make([]raft.Log, count), make([]uint64, count)
+	entries, sizes := make([]raft.Log, count), make([]int, count)
 	for i := range entries {
-		entries[i] = raft.Log{Index: req.PrevLogEntry + 1 + uint64(i), Term: d.number(), Type: raft.LogType(d.number())}
-		sizes[i] = d.number()
+		entries[i] = raft.Log{Index: req.PrevLogEntry + 1 + uint64(i), Term: d.Uint(), Type: raft.LogType(d.Uint())}
+		sizes[i] = d.Count()
 	}
 	req.Entries = make([]*raft.Log, count)
 	for i := range entries {
-		entries[i].Data = d.bytes(sizes[i])
+		entries[i].Data = d.Next(sizes[i])
 		req.Entries[i] = &entries[i]
 	}
-	return req, d.err
+	return req, d.Err()
 }
 
 func encodeAppended(resp *raft.AppendEntriesResponse) []byte {
@@ -97,10 +68,10 @@ func encodeAppended(resp *raft.AppendEntriesResponse) []byte {
 }
 
 func decodeAppended(body []byte, resp *raft.AppendEntriesResponse) error {
-	d := decoder{rest: body}
+	d := codec.Reader{B: body}
 	// Raft's back-off cannot be interrupted, and a refusal is no reason for it.
-	*resp = raft.AppendEntriesResponse{Term: d.number(), LastLog: d.number(), Success: d.flag(), NoRetryBackoff: true}
-	return d.err
+	*resp = raft.AppendEntriesResponse{Term: d.Uint(), LastLog: d.Uint(), Success: d.Bool(), NoRetryBackoff: true}
+	return d.Err()
 }
 
 // Raft knows a node by its id in hexadecimal, as both its name and its address.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/link"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -70,19 +72,19 @@ func (n *Node) askLeader(ctx context.Context, ask func(leader NodeID, term uint6
 		if n.ctx.Err() != nil {
 			return ErrClosed
 		}
-		if !pause(ctx, changed, retry.next()) {
+		if !wait.Pause(ctx, changed, retry.next()) {
 			return ctx.Err()
 		}
 	}
 }
 
 func (n *Node) serveWrite(ctx context.Context, req []byte) ([]byte, error) {
-	d := decoder{rest: req}
-	term := d.number()
-	if d.err != nil {
-		return nil, d.err
+	d := codec.Reader{B: req}
+	term := d.Uint()
+	if d.Err() != nil {
+		return nil, d.Err()
 	}
-	result, err := n.writeAsLeader(ctx, term, d.rest)
+	result, err := n.writeAsLeader(ctx, term, d.B)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +196,7 @@ func (n *Node) spreadTo(s catalog.Session, at logEnd, req []byte) {
 		if errors.Is(err, errBehind) {
 			n.catalog.commit(n.ctx, n.catalog.term.Load(), catalog.Encode(catalog.EndSession{Session: s, Force: true}))
 		}
-		if !pause(n.ctx, changed, retry.next()) {
+		if !wait.Pause(n.ctx, changed, retry.next()) {
 			return
 		}
 	}
@@ -203,10 +205,10 @@ func (n *Node) spreadTo(s catalog.Session, at logEnd, req []byte) {
 // serveReach gives up the session before it admits to being behind, so that the
 // leader may end it without waiting for the lease.
 func (n *Node) serveReach(ctx context.Context, req []byte) error {
-	d := decoder{rest: req}
-	at := logEnd{Term: d.number(), Index: d.number()}
-	if d.err != nil {
-		return d.err
+	d := codec.Reader{B: req}
+	at := logEnd{Term: d.Uint(), Index: d.Uint()}
+	if d.Err() != nil {
+		return d.Err()
 	}
 	err := n.reach(ctx, at)
 	if errors.Is(err, errBehind) {

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // countingSink takes every delivery and encodes nothing.

@@ -9,9 +9,10 @@ import (
 
 	"github.com/roostmq/roost/cluster"
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
+	"github.com/roostmq/roost/internal/wait"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 	"github.com/roostmq/roost/raftlog"
 )
 
@@ -157,7 +158,7 @@ func (r *route) read(ctx context.Context, id catalog.QueueID, ref raftlog.Ref) (
 		if b.View().QueueByID(id) == nil {
 			return nil, errQueueGone
 		}
-		if !pause(ctx, 20*time.Millisecond) {
+		if !wait.Pause(ctx, nil, 20*time.Millisecond) {
 			return nil, err
 		}
 	}

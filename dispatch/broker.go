@@ -190,16 +190,6 @@ func (b *Broker) AlarmsChanged() {
 	b.alarms.Store(&alarms)
 }
 
-// pause waits for a while, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 // await waits for done to close.
 func await(ctx context.Context, done <-chan struct{}) error {
 	select {

@@ -3,7 +3,7 @@ package dispatch
 import (
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/status"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // confirms is the outcome of a channel's publishes, which it tells in order. It needs Channel.mu.

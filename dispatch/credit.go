@@ -5,8 +5,8 @@ import (
 
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // A consumer is granted at most so much beyond what its socket has taken. The

@@ -9,9 +9,9 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 	"github.com/roostmq/roost/raftlog"
 )
 

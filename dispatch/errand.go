@@ -7,9 +7,10 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/status"
+	"github.com/roostmq/roost/internal/span"
+	"github.com/roostmq/roost/internal/wait"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // errand is a client with one channel and no socket, which does one job for an operator.
@@ -17,7 +18,7 @@ type errand struct {
 	*Channel
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
-	woken   chan struct{}
+	woken   wait.Bell
 	maxBody int
 
 	confirmed, refused bool
@@ -26,19 +27,14 @@ type errand struct {
 }
 
 func (b *Broker) runErrand(ctx context.Context, user, vhost string, job func(*errand) error) error {
-	e := &errand{woken: make(chan struct{}, 1)}
+	e := &errand{woken: wait.NewBell()}
 	e.ctx, e.cancel = context.WithCancelCause(ctx)
 	defer e.cancel(nil)
 	c, err := b.Connect(Identity{User: user, Vhost: vhost, CancelNotify: true}, e)
 	if err != nil {
 		return err
 	}
-	e.Channel = c.Channel(func() {
-		select {
-		case e.woken <- struct{}{}:
-		default:
-		}
-	})
+	e.Channel = c.Channel(e.woken.Ring)
 	if err := job(e); err != nil {
 		_ = c.Close(e.ctx, queue.Restore)
 		return err

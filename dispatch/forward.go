@@ -7,9 +7,9 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/leader"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // forwarder publishes one job's dead letters, as a client's messages are published.

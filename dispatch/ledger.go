@@ -5,8 +5,8 @@ import (
 	"sort"
 	"time"
 
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // ledger maps a channel's unacked delivery tags to messages. It costs one entry

@@ -14,9 +14,9 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/cluster/catalog/field"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 )
 
 var modelSeeds = flag.Uint64("model-seeds", 40, "how many seeds the model test runs")

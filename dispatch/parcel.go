@@ -8,7 +8,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"github.com/roostmq/roost/dispatch/proto"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // parcel is chunks that are ready to go to their groups.

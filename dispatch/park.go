@@ -7,6 +7,7 @@ import (
 
 	"github.com/roostmq/roost/cluster"
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -78,7 +79,7 @@ func (c *Client) park(ctx context.Context, p parcel, ship func(*parcel)) error {
 		c.broker.tasks.Go(c.unpark)
 	}
 	for c.parked.bytes > parkedBytes || c.parked.bytes > 0 && lot.used.Load() > lot.limit {
-		if c.mu.Unlock(); !pause(ctx, alarmPoll) {
+		if c.mu.Unlock(); !wait.Pause(ctx, nil, alarmPoll) {
 			return context.Cause(ctx)
 		}
 		c.mu.Lock()
@@ -99,7 +100,7 @@ func (c *Client) unpark() {
 				told = true
 				c.peer.Blocked(reason)
 			}
-			pause(c.session.ctx, alarmPoll)
+			wait.Pause(c.session.ctx, nil, alarmPoll)
 		}
 		next.ship(next.parcel)
 		c.broker.parking.Give(next.bytes)

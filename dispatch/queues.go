@@ -8,6 +8,7 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // Counts are a queue's ready messages and its consumers.
@@ -19,7 +20,7 @@ func (b *Broker) Leader(g catalog.GroupID) catalog.NodeID { return b.node.Leader
 // awaitLease waits until the node knows that its view of the catalog is current.
 func (b *Broker) awaitLease(ctx context.Context) error {
 	for !b.node.Leased() {
-		if !pause(ctx, budgetPoll) {
+		if !wait.Pause(ctx, nil, budgetPoll) {
 			return context.Cause(ctx)
 		}
 	}
@@ -201,7 +202,7 @@ func (b *Broker) DeleteQueue(ctx context.Context, q *catalog.Queue, ifUnused, if
 // forget removes queues from the catalog, trying until it works or the node stops.
 func (b *Broker) forget(ids ...catalog.QueueID) {
 	for {
-		if _, err := b.Write(b.ctx, catalog.DeleteQueues{IDs: ids}); err == nil || !pause(b.ctx, 100*time.Millisecond) {
+		if _, err := b.Write(b.ctx, catalog.DeleteQueues{IDs: ids}); err == nil || !wait.Pause(b.ctx, nil, 100*time.Millisecond) {
 			return
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
-	"github.com/roostmq/roost/queue/codec"
+	"github.com/roostmq/roost/internal/codec"
 	"github.com/roostmq/roost/queue/message"
 )
 

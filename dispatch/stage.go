@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
 	"github.com/roostmq/roost/queue/message"
-	"github.com/roostmq/roost/queue/span"
 	"github.com/roostmq/roost/raftlog"
 )
 

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // watch is the timer for a channel's overdue deliveries. It needs Channel.mu.

@@ -7,8 +7,8 @@ import (
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
 	"github.com/roostmq/roost/dispatch/status"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // A transaction's limits. Its bodies go ahead in parts; the rest must fit one entry.

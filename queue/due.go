@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // Due says when a run expires. All of a group's runs with a deadline are

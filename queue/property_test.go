@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/raftlog"
 )
 

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 func (w *world) only(change func(*catalog.Settings)) *list {

@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // Tally counts messages and their body bytes.

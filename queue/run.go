@@ -3,8 +3,8 @@ package queue
 import (
 	"math"
 
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/raftlog"
 )
 

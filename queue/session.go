@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/raftlog"
 )
 

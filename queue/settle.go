@@ -2,7 +2,7 @@ package queue
 
 import (
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // settle passes a verdict on the live messages in ranges. Repeating an ack changes nothing.

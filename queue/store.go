@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/btree"
 
 	"github.com/roostmq/roost/cluster/catalog"
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // Store holds a group's state as of its last checkpoint.

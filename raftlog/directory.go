@@ -3,8 +3,6 @@ package raftlog
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -57,7 +55,7 @@ func (s *Store) openDirectory() error {
 	}
 	// FORMAT comes last, so that it also vouches for the index: see loadHead.
 	if !formatted {
-		if err := s.writeFormat(); err != nil {
+		if err := WriteFile(s.fs, s.dir, formatFile, []byte(formatName+"\n")); err != nil {
 			return fmt.Errorf("raftlog: initialise %s: %w", s.dir, err)
 		}
 	}
@@ -66,36 +64,14 @@ func (s *Store) openDirectory() error {
 }
 
 func (s *Store) checkFormat() (formatted bool, err error) {
-	f, err := s.fs.Open(s.fs.PathJoin(s.dir, formatFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	} else if err != nil {
-		return false, err
-	}
-	text, err := io.ReadAll(io.LimitReader(f, 100))
-	if err := errors.Join(err, f.Close()); err != nil {
+	text, found, err := ReadFile(s.fs, s.dir, formatFile)
+	if err != nil || !found {
 		return false, err
 	}
 	if name := strings.TrimSpace(string(text)); name != formatName {
-		return false, fmt.Errorf("raftlog: %s has disk format %q, and this release reads only %q", s.dir, name, formatName)
+		return false, fmt.Errorf("raftlog: %s has disk format %.100q, and this release reads only %q", s.dir, name, formatName)
 	}
 	return true, nil
-}
-
-func (s *Store) writeFormat() error {
-	path := s.fs.PathJoin(s.dir, formatFile)
-	f, err := s.fs.Create(path+".tmp", vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write([]byte(formatName + "\n"))
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	if err := s.fs.Rename(path+".tmp", path); err != nil {
-		return err
-	}
-	return s.syncDir(s.dir)
 }
 
 // markDamaged has the next Open report damage to the index. Open reads little of the index, so
@@ -104,7 +80,7 @@ func (s *Store) markDamaged(cause error) {
 	f, err := s.fs.Create(s.fs.PathJoin(s.dir, damagedFile), vfs.WriteCategoryUnspecified)
 	if err == nil {
 		_, err = fmt.Fprintln(f, cause)
-		err = errors.Join(err, f.Close(), s.syncDir(s.dir))
+		err = errors.Join(err, f.Close(), syncDir(s.fs, s.dir))
 	}
 	if err != nil {
 		s.logger.Warn("cannot record the damage", "error", err)
@@ -114,21 +90,13 @@ func (s *Store) markDamaged(cause error) {
 // syncAncestors makes the data directory's own name durable. A directory further up that cannot
 // be synced is one that this process did not create.
 func (s *Store) syncAncestors() error {
-	if err := s.syncDir(s.dir); err != nil {
+	if err := syncDir(s.fs, s.dir); err != nil {
 		return err
 	}
 	for dir := s.dir; s.fs.PathDir(dir) != dir; dir = s.fs.PathDir(dir) {
-		if s.syncDir(s.fs.PathDir(dir)) != nil {
+		if syncDir(s.fs, s.fs.PathDir(dir)) != nil {
 			break
 		}
 	}
 	return nil
-}
-
-func (s *Store) syncDir(path string) error {
-	dir, err := s.fs.OpenDir(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -28,7 +28,7 @@ func (s *Store) maintain(now time.Time) error {
 			break
 		}
 		if step == sweepSteps {
-			wake(s.wakeJanitor)
+			s.wakeJanitor.Ring()
 			break
 		}
 	}

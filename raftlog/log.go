@@ -219,7 +219,7 @@ func (l *Log) StoreLogs(entries []*raft.Log) error {
 		s.cache.add(cacheItem{log: l, entry: e, at: r.at, added: now})
 	}
 	if s.cache.shrink(s.written, time.Time{}); s.cache.bytes > s.cache.limit {
-		wake(s.wakeWriter)
+		s.wakeWriter.Ring()
 	}
 	l.signalAppend()
 	return nil

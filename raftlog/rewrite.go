@@ -88,7 +88,7 @@ func (s *Store) rewrite(number uint32) error {
 	if seg == nil {
 		return nil
 	}
-	defer wake(s.wakeJanitor)
+	defer s.wakeJanitor.Ring()
 	defer s.release(seg)
 
 	r := &rewriter{store: s, segment: seg}

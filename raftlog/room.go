@@ -91,7 +91,7 @@ func (s *Store) makeRoom(which reserve) bool {
 	if first {
 		s.logger.Warn("the disk is full: writes use the reserve, then wait for room", "file", reserveFiles[which], "error", err)
 	}
-	wake(s.wakeJanitor)
+	s.wakeJanitor.Ring()
 	return first
 }
 

@@ -14,6 +14,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // Options configures a Store. Only Dir is required.
@@ -52,8 +54,8 @@ type Store struct {
 	failure     atomic.Pointer[error]
 	pebbleDirty atomic.Bool
 	closing     chan struct{}
-	wakeWriter  chan struct{}
-	wakeJanitor chan struct{}
+	wakeWriter  wait.Bell
+	wakeJanitor wait.Bell
 	users       sync.WaitGroup // background goroutines, and calls that touch files or Pebble
 	closeOnce   sync.Once
 	closeErr    error
@@ -91,8 +93,8 @@ func Open(o Options) (*Store, error) {
 		segmentBytes: cmp.Or(o.SegmentBytes, 64<<20),
 		logger:       cmp.Or(o.Logger, slog.Default()),
 		closing:      make(chan struct{}),
-		wakeWriter:   make(chan struct{}, 1),
-		wakeJanitor:  make(chan struct{}, 1),
+		wakeWriter:   wait.NewBell(),
+		wakeJanitor:  wait.NewBell(),
 		logs:         map[uint32]*Log{},
 		segments:     map[uint32]*segment{},
 		streams:      map[*snapshotStream]struct{}{},
@@ -134,13 +136,6 @@ func (s *Store) repeat(wake <-chan struct{}, interval time.Duration, work func(n
 		if err := work(time.Now()); err != nil && !errors.Is(err, ErrClosed) {
 			s.logger.Error("disk maintenance failed", "error", err)
 		}
-	}
-}
-
-func wake(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
 	}
 }
 

@@ -56,7 +56,7 @@ func (s *Store) enqueue(r record) record {
 	s.head = s.head.after(size, s.segmentBytes)
 	s.pending = append(s.pending, r)
 	if s.pendingBytes += size; s.pendingBytes >= eagerWriteBytes {
-		wake(s.wakeWriter)
+		s.wakeWriter.Ring()
 	}
 	return r
 }
@@ -150,7 +150,7 @@ func (s *Store) writePending() error {
 		}
 		if seg != previous {
 			seg.newName, previous = true, seg
-			wake(s.wakeJanitor)
+			s.wakeJanitor.Ring()
 		}
 	}
 	s.written = end

@@ -73,7 +73,7 @@ func (p *peer) knocked(boot uint64) {
 	}
 	p.refused.Store(false)
 	if p.dials() {
-		p.nudge()
+		p.wake.Ring()
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -32,7 +34,7 @@ var errNoAddress = errors.New("the node's address is not known")
 type peer struct {
 	mesh    *Mesh
 	id      ID
-	wake    chan struct{}
+	wake    wait.Bell
 	place   atomic.Pointer[place]
 	link    atomic.Pointer[link]
 	heard   atomic.Int64
@@ -61,14 +63,7 @@ func (p *peer) locate(addr string, boot uint64) {
 	}
 	at := place{addr: addr, gossipAddr: net.JoinHostPort(host, strconv.Itoa(number-1)), boot: boot}
 	if old := p.place.Swap(&at); old == nil || *old != at {
-		p.nudge()
-	}
-}
-
-func (p *peer) nudge() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
+		p.wake.Ring()
 	}
 }
 

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/memberlist"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 const (
@@ -81,9 +83,7 @@ func (m *Mesh) join(seed string) {
 				m.warn("cannot reach any other node; check the addresses and the cluster secret", "seed", seed, "error", err)
 			}
 		}
-		select {
-		case <-time.After(pause):
-		case <-m.ctx.Done():
+		if !wait.Pause(m.ctx, nil, pause) {
 			return
 		}
 	}

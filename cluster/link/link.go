@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // Lane is one of a link's connections.
@@ -86,7 +88,7 @@ type lane struct {
 
 	mu     sync.Mutex
 	queued []byte
-	wake   chan struct{} // Nil if senders write.
+	wake   wait.Bell // Nil if senders write.
 }
 
 // install makes conns the link to the peer.
@@ -99,7 +101,7 @@ func (p *peer) install(conns [laneCount]*conn, h hello, relayed bool) {
 	for i, c := range conns {
 		l.lanes[i].conn = c
 	}
-	l.lanes[Control].wake, l.lanes[data].wake = make(chan struct{}, 1), make(chan struct{}, 1)
+	l.lanes[Control].wake, l.lanes[data].wake = wait.NewBell(), wait.NewBell()
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -142,7 +144,7 @@ func (l *link) close(cause error) {
 		if m.ctx.Err() == nil {
 			m.cfg.Logger.Info("link down", "peer", l.peer.id, "reason", cause)
 		}
-		l.peer.nudge()
+		l.peer.wake.Ring()
 		m.handler.Changed()
 	})
 }
@@ -169,10 +171,7 @@ func (l *link) send(n *lane, kind, method uint8, call uint32, parts ...[]byte) b
 		for _, part := range parts {
 			n.queued = append(n.queued, part...)
 		}
-		select {
-		case n.wake <- struct{}{}:
-		default:
-		}
+		n.wake.Ring()
 	}
 	n.mu.Unlock()
 	if err != nil {

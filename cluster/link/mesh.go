@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/memberlist"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/wait"
 )
 
 // ID names a node.
@@ -187,7 +188,7 @@ func (m *Mesh) peer(id ID) *peer {
 	if p := (*m.peers.Load())[id]; p != nil {
 		return p
 	}
-	p := &peer{mesh: m, id: id, wake: make(chan struct{}, 1)}
+	p := &peer{mesh: m, id: id, wake: wait.NewBell()}
 	p.heard.Store(int64(Now()))
 	peers := maps.Clone(*m.peers.Load())
 	peers[id] = p

@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // Letters are consecutive messages of a queue, by reference.

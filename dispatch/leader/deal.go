@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/dispatch/proto"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // deal hands ready messages to the consumers with room, best rank first and equals in turn.

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // expiry walks the group's deadlines in order. It passes each once: a message

@@ -6,8 +6,8 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // peer is a node's session, as the leader knows it.

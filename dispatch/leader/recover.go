@@ -5,8 +5,8 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/proto"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // report replaces what the leader believes of a session by what the session says.

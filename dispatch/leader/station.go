@@ -5,8 +5,8 @@ import (
 
 	"github.com/roostmq/roost/cluster/catalog"
 	"github.com/roostmq/roost/dispatch/status"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // station is the leader's state for one queue. An idle queue has none.

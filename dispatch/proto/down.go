@@ -2,9 +2,9 @@ package proto
 
 import (
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // Status is the outcome of a request.

@@ -4,9 +4,9 @@ import (
 	"math"
 
 	"github.com/roostmq/roost/cluster/catalog"
+	"github.com/roostmq/roost/internal/codec"
+	"github.com/roostmq/roost/internal/span"
 	"github.com/roostmq/roost/queue"
-	"github.com/roostmq/roost/queue/codec"
-	"github.com/roostmq/roost/queue/span"
 )
 
 // Unlimited stands for no limit, and leaves room to add to it.

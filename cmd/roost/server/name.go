@@ -1,17 +1,13 @@
 package server
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"net"
 	"os"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
-
 	"github.com/roostmq/roost/cluster"
+	"github.com/roostmq/roost/raftlog"
 )
 
 // nameFile keeps the node's name in its data directory, because a host's name
@@ -37,16 +33,11 @@ func defaultName(member cluster.Config) (string, error) {
 }
 
 func savedName(member cluster.Config) (string, error) {
-	file, err := member.FS.Open(member.FS.PathJoin(member.DataDir, nameFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
+	name, _, err := raftlog.ReadFile(member.FS, member.DataDir, nameFile)
 	if err != nil {
 		return "", fmt.Errorf("--data-dir: %w", err)
 	}
-	defer file.Close()
-	name, err := io.ReadAll(file)
-	return strings.TrimSuffix(string(name), "\n"), err
+	return strings.TrimSuffix(string(name), "\n"), nil
 }
 
 // rememberName is called with the data directory locked. It writes only when the
@@ -55,21 +46,5 @@ func rememberName(member cluster.Config) error {
 	if name, err := savedName(member); name == member.Name || err != nil {
 		return err
 	}
-	path := member.FS.PathJoin(member.DataDir, nameFile)
-	file, err := member.FS.Create(path+".new", vfs.WriteCategoryUnspecified)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write([]byte(member.Name + "\n"))
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := member.FS.Rename(path+".new", path); err != nil {
-		return err
-	}
-	dir, err := member.FS.OpenDir(member.DataDir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return raftlog.WriteFile(member.FS, member.DataDir, nameFile, []byte(member.Name+"\n"))
 }

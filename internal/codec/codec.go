@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 
-	"github.com/roostmq/roost/queue/span"
+	"github.com/roostmq/roost/internal/span"
 )
 
 // ErrMalformed reports input that ends early or claims more than it holds.
@@ -122,8 +122,14 @@ func (r *Reader) Items() int {
 func (r *Reader) Bool() bool { return r.Byte() != 0 }
 
 // Bytes reads a byte string, which aliases the input.
-func (r *Reader) Bytes() []byte {
-	n := r.Items()
+func (r *Reader) Bytes() []byte { return r.Next(r.Count()) }
+
+// Next reads n bytes, which alias the input.
+func (r *Reader) Next(n int) []byte {
+	if n > len(r.B) {
+		r.Fail()
+		return nil
+	}
 	b := r.B[:n:n]
 	r.B = r.B[n:]
 	return b
