@@ -41,8 +41,6 @@ type Replica interface {
 	Group() GroupID
 	// Space is the group's state as of its last checkpoint.
 	Space() *raftlog.Space
-	// Local reports whether this is the node's unreplicated, unsynced group.
-	Local() bool
 	// Propose appends data to the group's log, in call order, without waiting
 	// for the commit. term is the one that Lead gave. data must never be
 	// changed or reused. If a proposal fails, all later ones are dropped, the

@@ -47,8 +47,6 @@ func (n *Node) openLocalGroup(g GroupID, epoch uint64) (*localGroup, error) {
 	return l, nil
 }
 
-func (l *localGroup) Local() bool { return true }
-
 func (l *localGroup) Propose(term uint64, data []byte) {
 	if term == 0 || term != l.leadTerm.Load() {
 		return

@@ -263,15 +263,6 @@ func (n *Node) leadsHome(view *catalog.View) bool {
 	return homes > 0 || len(view.Groups()) >= groupsPerNode*len(view.Nodes())
 }
 
-// Leader returns the leader of a group as far as this node's replica knows.
-// It is zero if there is none, or no replica here.
-func (n *Node) Leader(g GroupID) NodeID {
-	if r := n.replica(g); r != nil {
-		return r.leader()
-	}
-	return 0
-}
-
 // Linked reports whether there is a link to the node.
 func (n *Node) Linked(id NodeID) bool { return id == n.id || n.mesh.Up(id) }
 

@@ -119,7 +119,7 @@ func TestTheLocalGroupLastsOneSession(t *testing.T) {
 	m.replica.Propose(m.leading(), data)
 	c.until("the entry is applied", func() bool { return len(m.numbers()) == 1 })
 	ref, _ := m.ref(number)
-	if got, err := n.LocalBlob(g, ref, nil); err != nil || !bytes.Equal(got, data) || !m.replica.Local() {
+	if got, err := n.LocalBlob(g, ref, nil); err != nil || !bytes.Equal(got, data) || m.replica.Group() != g {
 		t.Fatalf("got %q, %v", got, err)
 	}
 	n.lease.revoke("enough")

@@ -81,12 +81,8 @@ func (n *Node) announcedLeader(g GroupID) (leader NodeID, term uint64) {
 }
 
 // LeaderHint returns the reachable node that says it leads a group and has been
-// given Lead, or zero. Unlike Leader it needs no replica on this node.
+// given Lead, or zero. It needs no replica on this node.
 func (n *Node) LeaderHint(g GroupID) NodeID {
 	leader, _ := n.announcedLeader(g)
 	return leader
 }
-
-// Changed returns a channel that closes at the next change of links, leaders,
-// nodes, groups or the lease. Take it before looking at any of them.
-func (n *Node) Changed() <-chan struct{} { return n.changed.next() }

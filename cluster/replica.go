@@ -142,8 +142,8 @@ func (n *Node) raftConfig(g GroupID) *raft.Config {
 // bootstrap gives a founder's new log its first entry. The term is written
 // last and survives a dropped log, so this happens once, crashes included.
 func bootstrap(log *raftlog.Log, founders []NodeID) error {
-	if currentTerm(log) > 0 {
-		return nil
+	if term, err := log.GetUint64([]byte(currentTermKey)); err != nil || term > 0 {
+		return err
 	}
 	if endOf(log).Index == 0 {
 		data := raft.EncodeConfiguration(configurationOf(founders))
@@ -155,16 +155,6 @@ func bootstrap(log *raftlog.Log, founders []NodeID) error {
 		return err
 	}
 	return log.SetUint64([]byte(currentTermKey), 1)
-}
-
-// currentTerm returns zero for a log that has none. Raft itself reports any
-// other failure to read it.
-func currentTerm(log *raftlog.Log) uint64 {
-	term, err := log.GetUint64([]byte(currentTermKey))
-	if err != nil && err.Error() != "not found" {
-		return math.MaxUint64
-	}
-	return term
 }
 
 // run holds elections while the group has no leader, and does the leader's
@@ -224,8 +214,6 @@ func (r *replica) retire(fate int32) {
 	r.fate.Store(fate)
 	r.node.changed.notify()
 }
-
-func (r *replica) Local() bool { return false }
 
 // Propose does not watch the outcome. Raft refuses an entry only when this node
 // is no longer the leader or is handing over, and the machine hears of both.

@@ -201,7 +201,6 @@ func (s *sim) rest(also func() bool) {
 
 func (r simReplica) Group() catalog.GroupID { return r.group.id }
 func (simReplica) Space() *raftlog.Space    { return nil }
-func (simReplica) Local() bool              { return false }
 
 func (r simReplica) Propose(term uint64, data []byte) {
 	r.mu.Lock()

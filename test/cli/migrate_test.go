@@ -50,13 +50,15 @@ func TestMigrateNeedsOnlyTheManagementTagWithAnAMQPURL(t *testing.T) {
 
 func TestMigrateLeavesWhatRoostRefuses(t *testing.T) {
 	t.Parallel()
-	for name, autoDelete := range map[string]bool{"plain": false, "auto-delete": true} {
+	for name, autoDelete := range map[string]struct{ source, target bool }{
+		"plain": {}, "auto-delete": {true, true}, "auto-delete at the source only": {true, false},
+	} {
 		t.Run(name, func(t *testing.T) {
 			source, target, from, to := migration(t)
-			for node, arguments := range map[*rig.Node]amqp.Table{source: nil, target: {"x-max-length": 130, "x-overflow": "reject-publish"}} {
-				_, err := openChannel(t, node.URL()).QueueDeclare("q", true, autoDelete, false, false, arguments)
-				must(t, err)
-			}
+			_, err := openChannel(t, source.URL()).QueueDeclare("q", true, autoDelete.source, false, false, nil)
+			must(t, err)
+			_, err = openChannel(t, target.URL()).QueueDeclare("q", true, autoDelete.target, false, false, amqp.Table{"x-max-length": 130, "x-overflow": "reject-publish"})
+			must(t, err)
 			from.feeding(numberedLines(0, 250)).ok("publish", "q", "-l")
 			if report := to.fails("full.*still at the source", "migrate", "q", "--json"); !strings.Contains(report, `"moved": 130`) {
 				t.Errorf("the report is %s", report)

@@ -47,7 +47,7 @@ type queue struct {
 	Left int    `json:"left"`
 	Note string `json:"note,omitempty"`
 
-	autoDelete, absent bool
+	absent bool
 }
 
 func (c *Command) Run() error {
@@ -95,9 +95,8 @@ func (c *Command) Run() error {
 // choose finds the queues in Roost.
 func (c *Command) choose(api *remote.Client) ([]*queue, error) {
 	var listed []struct {
-		Name       string
-		Exclusive  bool
-		AutoDelete bool `json:"auto_delete"`
+		Name      string
+		Exclusive bool
 	}
 	route := remote.Path("queues", c.Vhost)
 	route.Query.Set("disable_stats", "true")
@@ -108,7 +107,7 @@ func (c *Command) choose(api *remote.Client) ([]*queue, error) {
 	byName := map[string]*queue{}
 	for _, q := range listed {
 		if !q.Exclusive {
-			byName[q.Name] = &queue{Name: q.Name, autoDelete: q.AutoDelete}
+			byName[q.Name] = &queue{Name: q.Name}
 			all = append(all, byName[q.Name])
 		}
 	}

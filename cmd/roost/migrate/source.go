@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
@@ -13,7 +14,8 @@ import (
 )
 
 const (
-	consumerTag = "roost-migrate"
+	consumerTag  = "roost-migrate"
+	inequivalent = "PRECONDITION_FAILED - inequivalent arg "
 	// lull is how long a batch waits for another message.
 	lull = 100 * time.Millisecond
 	// stallLimit is how long the source may have messages and deliver none.
@@ -26,7 +28,7 @@ var errInterrupted = errors.New("interrupted")
 type reader struct {
 	*remote.Channel
 	queue string
-	// deliveries is nil for an auto-delete queue, which is read with basic.get:
+	// deliveries is nil for a queue that may be auto-delete, which is read with basic.get:
 	// a consumer that stopped early would delete it, and all that was left in it.
 	deliveries <-chan amqp.Delivery
 }
@@ -37,13 +39,34 @@ func newReader(source *amqp.Connection, q *queue, prefetch int) (*reader, error)
 		return nil, err
 	}
 	r := &reader{Channel: ch, queue: q.Name}
-	if q.autoDelete {
+	if !outlivesConsumers(source, q.Name) {
 		return r, nil
 	}
 	if err = ch.Qos(prefetch, 0, false); err == nil {
 		r.deliveries, err = ch.Consume(q.Name, consumerTag, false, false, false, false, nil)
 	}
 	return r, ch.Explain(err)
+}
+
+// outlivesConsumers reports whether a queue is known not to be auto-delete. AMQP
+// tells that only in refusing a declare that says otherwise. Brokers compare durability first.
+func outlivesConsumers(source *amqp.Connection, name string) bool {
+	for _, durable := range []bool{true, false} {
+		ch, err := source.Channel()
+		if err != nil {
+			return false
+		}
+		_, err = ch.QueueDeclare(name, durable, true, false, false, nil)
+		_ = ch.Close() // A refusal has closed it.
+		refusal, ok := errors.AsType[*amqp.Error](err)
+		if !ok {
+			return false
+		}
+		if !strings.HasPrefix(refusal.Reason, inequivalent+"'durable'") {
+			return strings.HasPrefix(refusal.Reason, inequivalent+"'auto_delete'")
+		}
+	}
+	return false
 }
 
 // finish returns once the source has the acks. RabbitMQ's quorum queues drop the

@@ -32,5 +32,5 @@ export function SetPermission({ permission, topic }) {
 export const ClearPermission = ({ permission, topic }) => html`
   <${Remove} title=${html`Clear the permissions${subject(permission)}?`} submit="Clear" done="Permissions cleared."
     route=${routeFor(permission, topic) + (topic ? path`/${permission.exchange}` : '')}>
-    <p>${topic ? 'The user’s routing keys on this exchange will no longer be restricted.' : 'The user will no longer be able to use this vhost.'}</p>
+    <p>${topic ? `The user’s routing keys on ${permission.exchange ? 'this exchange' : 'every exchange of this vhost'} will no longer be restricted.` : 'The user will no longer be able to use this vhost.'}</p>
   <//>`;
