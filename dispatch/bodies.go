@@ -40,14 +40,14 @@ func (p *pending) blobKey() blobKey { return blobKey{p.Queue.Group(), p.Chunk[0]
 
 // bodyCache keeps chunks that are delivered a few messages at a time, so that each is read and checked once.
 type bodyCache struct {
-	mu         sync.Mutex
+	mu         sync.RWMutex
 	young, old map[blobKey][]byte
 	bytes      int
 }
 
 func (c *bodyCache) get(key blobKey) []byte {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.mu.RLock()
+	defer c.mu.RUnlock()
 	if blob := c.young[key]; blob != nil {
 		return blob
 	}
