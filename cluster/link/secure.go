@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	socketBufferBytes = 128 << 10
-	recordBytes       = 16 << 10
+	readBytes   = 128 << 10
+	writeBytes  = 512 << 10
+	recordBytes = 16 << 10
 )
 
 var errWrongSecret = errors.New("the other node has a different cluster secret")
@@ -74,7 +75,7 @@ func (s *socket) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.out = append(s.out, p...)
-	if s.corked && len(s.out) < socketBufferBytes {
+	if s.corked && len(s.out) < writeBytes {
 		return len(p), nil
 	}
 	return len(p), s.drain()
@@ -107,7 +108,7 @@ type conn struct {
 
 func (m *Mesh) secure(raw net.Conn, side func(net.Conn, *tls.Config) *tls.Conn) *conn {
 	avoidPacing(raw)
-	s := &socket{Conn: raw, in: bufio.NewReaderSize(raw, socketBufferBytes), sent: m.cfg.Sent}
+	s := &socket{Conn: raw, in: bufio.NewReaderSize(raw, readBytes), sent: m.cfg.Sent}
 	encrypted := side(s, m.tls)
 	return &conn{Conn: encrypted, socket: s, out: bufio.NewWriterSize(encrypted, recordBytes)}
 }
