@@ -208,7 +208,7 @@ func (n *Node) fail(err error) {
 	}
 	n.stopping.Store(true)
 	n.broken.Store(true)
-	n.lease.revoke(err.Error())
+	n.lease.revoke(reasonFailed) // Clients are told the reason, and err may name files.
 	select {
 	case n.failed <- err:
 	default:

@@ -17,6 +17,7 @@ const (
 	farewellTime = 500 * time.Millisecond
 
 	reasonFenced = "the cluster presumed this node dead"
+	reasonFailed = "this node cannot go on; its log says why"
 	reasonCutOff = "this node is cut off from the majority of the cluster"
 )
 

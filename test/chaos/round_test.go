@@ -191,11 +191,14 @@ func (r *round) crashes() (err error) {
 		if r.down[n] || n.Running() {
 			continue
 		}
-		if _, marked := os.Stat(filepath.Join(n.DataDir, "store", "DAMAGED")); marked != nil || !r.damaged[n.Name] {
+		mark, unmarked := os.Stat(filepath.Join(n.DataDir, "store", "DAMAGED"))
+		if unmarked != nil || !r.damaged[n.Name] {
 			err = errors.Join(err, fmt.Errorf("%s has exited", n.Name))
 			continue
 		}
 		r.note("restart %s, which found its index damaged", n.Name)
+		// Its own clients lost it when it stopped, which was before anyone looked.
+		r.log.Add(history.Event{Kind: history.Disturb, Node: n.Name, Late: time.Since(mark.ModTime())})
 		r.disturb(n)
 		r.start(n)
 	}

@@ -80,6 +80,8 @@ type Event struct {
 	Limits  Limits  `json:",omitzero"`
 	Count   int     `json:",omitzero"`
 	Text    string  `json:",omitzero"`
+	// Late is how long after it began a fault was noticed.
+	Late time.Duration `json:",omitzero"`
 }
 
 // Log collects events from many goroutines.

@@ -42,7 +42,7 @@ func readFaults(events []Event) faults {
 	return f
 }
 
-func (s spells) begin(e Event) { s[e.Node] = append(s[e.Node], spell{start: e.At}) }
+func (s spells) begin(e Event) { s[e.Node] = append(s[e.Node], spell{start: e.At.Add(-e.Late)}) }
 
 func (s spells) end(e Event) {
 	for _, list := range s {
