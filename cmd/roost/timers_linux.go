@@ -11,7 +11,7 @@ const timerSlack = 500 * time.Microsecond
 //
 // After each fsync, Go's monitor thread polls every 20 µs for a while. With the
 // kernel's usual slack those wake-ups are a third of a busy node's context
-// switches. No commit or delivery that a client waits for depends on a timer.
+// switches. Leases are checked against the clock, so a late timer breaks no guarantee.
 // Only a call on all threads reaches the monitor, and a build with cgo cannot make one.
 func relaxTimers() error {
 	if _, _, errno := syscall.AllThreadsSyscall(syscall.SYS_PRCTL, syscall.PR_SET_TIMERSLACK, uintptr(timerSlack), 0); errno != 0 {

@@ -21,6 +21,7 @@ import (
 type rabbitProcesses struct {
 	launcher, home string
 	port           int
+	tlsAddr        string // Empty unless the case needs TLS.
 	env            []string
 	members        []member
 	running        []int // Process ids; 0 for a node that is down.
@@ -47,6 +48,7 @@ func (c *cluster) prepareRabbitMQ(s shape, o options) error {
 		return nil
 	}
 	c.tlsAddr = loopback(o.port + 50)
+	r.tlsAddr = c.tlsAddr
 	file := filepath.Join(c.home, "tls.conf")
 	r.env = []string{"RABBITMQ_CONFIG_FILES=" + file}
 	return os.WriteFile(file, fmt.Appendf(nil,
@@ -93,7 +95,23 @@ func (r *rabbitProcesses) revive(ctx context.Context) (err error) {
 		return fmt.Errorf("want the ids of %d processes, got %q", len(r.running), list)
 	}
 	r.running = pids
-	return nil
+	return r.awaitTLS(ctx)
+}
+
+// awaitTLS waits for the listener that RabbitMQ opens last, and the launcher knows nothing of.
+func (r *rabbitProcesses) awaitTLS(ctx context.Context) error {
+	if r.tlsAddr == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	return retry(ctx, 50*time.Millisecond, func() error {
+		conn, err := net.Dial("tcp", r.tlsAddr)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
 }
 
 func (r *rabbitProcesses) end(ctx context.Context, signal syscall.Signal, nodes ...int) error {
