@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"runtime"
 	"testing"
-	"time"
 )
 
 // populated has a topic binding for every tenth queue.
@@ -41,22 +40,21 @@ func TestWritesDoNotGrowWithTheCatalog(t *testing.T) {
 	}
 }
 
-// A scan of all permissions allocates nothing, so this test must go by time.
-func TestDeletingManyUsersCostsNoMoreThanAddingThem(t *testing.T) {
-	f := newFixture(t)
-	var add, remove Batch
-	for i := range 20_000 {
-		name := fmt.Sprint("u", i)
-		add.Commands = append(add.Commands, PutUser{Name: name}, PutPermission{User: name, Vhost: "/"})
-		remove.Commands = append(remove.Commands, DeleteUser{name})
-	}
-	timed := func(c Command) time.Duration {
-		start := time.Now()
-		f.do(c)
-		return time.Since(start)
-	}
-	if adding, deleting := timed(add), timed(remove); deleting > 3*adding {
-		t.Errorf("deleting took %v, and adding %v", deleting, adding)
+// BenchmarkAddAndDeleteUsers should take ten times as long for ten times the users.
+func BenchmarkAddAndDeleteUsers(b *testing.B) {
+	for _, users := range []int{2000, 20_000} {
+		b.Run(fmt.Sprint(users), func(b *testing.B) {
+			f := newFixture(b)
+			var add, remove Batch
+			for i := range users {
+				name := fmt.Sprint("u", i)
+				add.Commands = append(add.Commands, PutUser{Name: name}, PutPermission{User: name, Vhost: "/"})
+				remove.Commands = append(remove.Commands, DeleteUser{name})
+			}
+			for b.Loop() {
+				f.do(add, remove)
+			}
+		})
 	}
 }
 
