@@ -8,7 +8,7 @@ import (
 
 // A release build sets these with -ldflags "-X main.version=...". In a clone, Go records the commit by itself.
 var (
-	version = "0.1.0"
+	version = "0.1.1"
 	commit  = "unknown"
 )
 

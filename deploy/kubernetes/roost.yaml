@@ -79,7 +79,7 @@ spec:
                   matchLabels: {app.kubernetes.io/name: roost}
       containers:
         - name: roost
-          image: registry.example.com/roost:0.1.0
+          image: registry.example.com/roost:0.1.1
           envFrom:
             - secretRef: {name: roost}
           env:
