@@ -16,6 +16,7 @@ func grow(b []byte, n int) []byte {
 	if len(b)+n <= cap(b) {
 		return b
 	}
-	defer pool.Put(b)
-	return append(pool.Get(max(len(b)+n, growth*cap(b), minBufferBytes))[:0], b...)
+	moved := append(pool.Get(max(len(b)+n, growth*cap(b), minBufferBytes))[:0], b...)
+	pool.Put(b)
+	return moved
 }

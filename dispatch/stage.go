@@ -97,10 +97,7 @@ func (s *stage) add(legs []leg, it *item) {
 }
 
 func (c *chunk) add(it *item, size uint32) {
-	if cap(c.blob)-len(c.blob) < it.stored {
-		c.blob = grow(c.blob, it.stored)
-	}
-	c.blob, c.tags = message.Append(c.blob, &it.Message), span.Extend(c.tags, span.Of(it.tag, 1))
+	c.blob, c.tags = message.Append(grow(c.blob, it.stored), &it.Message), span.Extend(c.tags, span.Of(it.tag, 1))
 	switch sizes := &c.Sizes; {
 	case c.Count == 0:
 		sizes.Uniform = size
