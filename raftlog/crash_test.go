@@ -278,3 +278,34 @@ func (r *crashRun) settleEverything(disk *vfs.MemFS) {
 		r.t.Fatalf("%d bytes are live in %d files", live, files)
 	}
 }
+
+// Opening replaces several of Pebble's files, and a crash may keep any of the new names.
+func TestPowerCutsWhileOpening(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	s := openStore(t, disk)
+	refs := appendBlobs(t, logOf(t, s, 1), 3, 100)
+	checkpoint(t, logOf(t, s, 1), 1, refs...)
+	check(t, s.Close())
+
+	var (
+		mu      sync.Mutex
+		remains []*vfs.MemFS
+		half    = vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(1, 0))}
+	)
+	s = openStore(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if op.Kind == errorfs.OpFileSync {
+			for range 16 {
+				remains = append(remains, disk.CrashClone(half))
+			}
+		}
+		return nil
+	})))
+	check(t, s.Close())
+	for _, disk := range remains {
+		s := openStore(t, disk)
+		wantBlobs(t, logOf(t, s, 1), refs...)
+		check(t, s.Close())
+	}
+}

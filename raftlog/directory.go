@@ -42,11 +42,16 @@ func (s *Store) openDirectory() error {
 	if err := s.syncAncestors(); err != nil {
 		return err
 	}
-	dir, err := s.fs.OpenDir(s.fs.PathJoin(s.dir, segmentsDir))
+	segments, err := s.fs.OpenDir(s.fs.PathJoin(s.dir, segmentsDir))
 	if err != nil {
 		return err
 	}
-	s.segmentDir = dir
+	s.segmentDir = segments
+	index, err := s.fs.OpenDir(s.fs.PathJoin(s.dir, indexDir))
+	if err != nil {
+		return err
+	}
+	s.indexDir = index
 	if err := s.openPebble(); err != nil {
 		return err
 	}

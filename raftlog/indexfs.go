@@ -1,6 +1,7 @@
 package raftlog
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -17,8 +18,18 @@ type indexFS struct {
 
 func (fs indexFS) Unwrap() vfs.FS { return fs.FS }
 
+// Create makes the file's name durable. Pebble creates a manifest, then a marker that names it,
+// then removes the old marker, and only then syncs the directory: a power cut could otherwise keep
+// a marker without its manifest, or no marker at all.
 func (fs indexFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	return fs.open(name, category, func() (vfs.File, error) { return fs.FS.Create(name, category) })
+	f, err := fs.open(name, category, func() (vfs.File, error) { return fs.FS.Create(name, category) })
+	if err != nil {
+		return nil, err
+	}
+	if err := fs.store.indexDir.Sync(); err != nil {
+		return nil, errors.Join(fs.store.fail(err), f.Close())
+	}
+	return f, nil
 }
 
 func (fs indexFS) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (vfs.File, error) {

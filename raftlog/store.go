@@ -47,6 +47,7 @@ type Store struct {
 	metrics      *metrics
 	lock         io.Closer
 	segmentDir   vfs.File
+	indexDir     vfs.File
 	db           *pebble.DB
 	room         room
 	writer       writer
@@ -325,11 +326,10 @@ func (s *Store) releaseFiles() error {
 	for _, seg := range s.segments {
 		errs = append(errs, seg.closeFile())
 	}
-	if s.segmentDir != nil {
-		errs = append(errs, s.segmentDir.Close())
-	}
-	if s.lock != nil {
-		errs = append(errs, s.lock.Close())
+	for _, held := range []io.Closer{s.segmentDir, s.indexDir, s.lock} {
+		if held != nil {
+			errs = append(errs, held.Close())
+		}
 	}
 	return errors.Join(errs...)
 }
