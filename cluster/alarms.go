@@ -23,8 +23,8 @@ const (
 // alarmBoard holds this node's readings and the whole cluster's alarms.
 type alarmBoard struct {
 	memory, disk atomic.Bool
-	// full says that writes are waiting for room on the disk.
-	full                           atomic.Bool
+	// stuck says that writes are waiting for the disk, which is full or hangs.
+	stuck                          atomic.Bool
 	memoryUsed, diskUsed, diskFree atomic.Int64
 	collected                      time.Duration
 	all                            atomic.Pointer[[]Alarm]
@@ -45,7 +45,12 @@ func (n *Node) checkResources() {
 	}
 	a, usage := &n.alarms, n.store.Usage()
 	a.diskUsed.Store(usage.DiskBytes)
-	if a.full.Swap(usage.Full) != usage.Full {
+	if stuck := usage.Full || usage.Syncing > n.cfg.patience(); a.stuck.Swap(stuck) != stuck {
+		if stuck {
+			n.logger.Warn("the disk takes no writes; giving up leading", "full", usage.Full, "waited", usage.Syncing)
+		} else {
+			n.logger.Info("the disk takes writes again")
+		}
 		n.changed.notify()
 	}
 	n.setAlarm(&a.memory, ResourceMemory, n.shortOfMemory())

@@ -123,5 +123,5 @@ func (c *Config) founders() int {
 func (c *Config) leaseTime() time.Duration { return c.FailureTimeout * 3 / 4 }
 
 // patience is how long a node that is in touch may make no progress with the
-// catalog. It is long, so that a slow disk ends no session.
+// catalog or its disk. It is long, so that a slow disk ends no session.
 func (c *Config) patience() time.Duration { return max(5*c.FailureTimeout, 5*time.Second) }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"path"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -157,6 +158,38 @@ func TestALeaderWhoseDiskFillsGivesWayAndRecovers(t *testing.T) {
 	}
 	full.Store(false)
 	c.until("the alarm clears", func() bool { return len(n.Alarms()) == 0 })
+	c.settle()
+	c.wantQueue("c", n)
+	c.verify()
+}
+
+func TestALeaderWhoseDiskHangsGivesWayAndRecovers(t *testing.T) {
+	var hang sync.RWMutex
+	c := newCluster(t, 3, func(cfg *Config) {
+		if cfg.Name == "n1" {
+			cfg.FS = errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+				if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+					hang.RLock()
+					defer hang.RUnlock()
+				}
+				return nil
+			}))
+		}
+	})
+	n := c.nodes[0]
+	c.storeEverywhere(100)
+	func() {
+		hang.Lock()
+		defer hang.Unlock()
+		c.storeEverywhere(100)
+		for _, name := range []string{"a", "b", "c"} {
+			c.declare(c.nodes[1], name)
+		}
+		if alarms := c.nodes[1].Alarms(); len(alarms) > 0 {
+			t.Errorf("publishers are blocked by %v", alarms)
+		}
+	}()
+	c.until("it leads again", func() bool { return c.leader(c.homeOf(n)) == n })
 	c.settle()
 	c.wantQueue("c", n)
 	c.verify()

@@ -66,18 +66,18 @@ func (r *replica) lost() bool {
 	return !state.Up || contact < state.Since || link.Now()-contact > leaderSilence || r.stuck(leader)
 }
 
-// stuck reports whether a node with a full disk has given up leading the group.
-// Its Raft may be waiting for room, unable to step down, and still send heartbeats.
+// stuck reports whether a node whose disk takes no writes has given up leading the group.
+// Its Raft may be waiting for the disk, unable to step down, and still send heartbeats.
 func (r *replica) stuck(id NodeID) bool {
 	said := r.node.noticeOf(id)
-	return said.DiskFull && said.termOf(r.group) == 0 && !r.node.alarms.full.Load()
+	return said.DiskStuck && said.termOf(r.group) == 0 && !r.node.alarms.stuck.Load()
 }
 
 // reluctant reports whether another node should lead in this one's place.
 func (r *replica) reluctant() bool {
 	n, view := r.node, r.node.View()
 	self := view.Node(n.id)
-	return n.stopping.Load() || n.alarms.full.Load() || link.Now() < time.Duration(r.shunnedUntil.Load()) ||
+	return n.stopping.Load() || n.alarms.stuck.Load() || link.Now() < time.Duration(r.shunnedUntil.Load()) ||
 		self != nil && (self.Status != catalog.Active || !slices.Contains(members(view, r.group), n.id))
 }
 

@@ -15,7 +15,7 @@ type notice struct {
 	Founded     bool
 	MemoryAlarm bool
 	DiskAlarm   bool
-	DiskFull    bool
+	DiskStuck   bool
 	// leads holds pairs of numbers: a group that the node leads, and the term.
 	leads codec.Reader
 }
@@ -34,7 +34,7 @@ func (n *Node) announce() {
 	n.announcing.Lock()
 	defer n.announcing.Unlock()
 	a := &n.alarms
-	b := appendNumbers(nil, bit(n.identity.get().Cluster != 0), bit(a.memory.Load()), bit(a.disk.Load()), bit(a.full.Load()))
+	b := appendNumbers(nil, bit(n.identity.get().Cluster != 0), bit(a.memory.Load()), bit(a.disk.Load()), bit(a.stuck.Load()))
 	replicas := *n.replicas.Load()
 	for _, g := range slices.Sorted(maps.Keys(replicas)) {
 		if term := replicas[g].leadTerm.Load(); term != 0 {
@@ -47,7 +47,7 @@ func (n *Node) announce() {
 // noticeOf returns the zero notice for a node that is not linked.
 func (n *Node) noticeOf(id NodeID) notice {
 	d := codec.Reader{B: n.mesh.State(id).Notice}
-	said := notice{Founded: d.Bool(), MemoryAlarm: d.Bool(), DiskAlarm: d.Bool(), DiskFull: d.Bool()}
+	said := notice{Founded: d.Bool(), MemoryAlarm: d.Bool(), DiskAlarm: d.Bool(), DiskStuck: d.Bool()}
 	said.leads = d
 	return said
 }

@@ -2,6 +2,7 @@ package raftlog
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 )
@@ -14,20 +15,25 @@ type Usage struct {
 	LiveBytes int64
 	// Full is set from when a write finds the disk full until there is room to spare.
 	Full bool
+	// Syncing is how long the present write and fsync of the log have taken so far.
+	Syncing time.Duration
 }
 
-// Usage returns the store's use of the disk, or nothing once it is closed.
+// Usage returns the store's use of the disk, or nothing once it is closed. It never waits for the disk.
 func (s *Store) Usage() Usage {
 	if s.enter() != nil {
 		return Usage{}
 	}
 	defer s.leave()
-	u := Usage{DiskBytes: int64(s.db.Metrics().DiskSpaceUsage()), Full: s.room.short()}
+	u := Usage{DiskBytes: s.indexBytes.Load(), Full: s.room.short()}
 	if !u.Full {
 		u.DiskBytes += int64(len(reserveFiles)) * s.reserveBytes()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.syncBegan.IsZero() {
+		u.Syncing = time.Since(s.syncBegan)
+	}
 	u.DiskBytes += int64(len(s.segments)+len(s.spares)) * s.segmentBytes
 	for _, seg := range s.segments {
 		u.LiveBytes += seg.liveBytes()

@@ -54,6 +54,7 @@ type Store struct {
 
 	failure     atomic.Pointer[error]
 	pebbleDirty atomic.Bool
+	indexBytes  atomic.Int64 // as of the janitor's last pass: asking Pebble can wait for the disk
 	closing     chan struct{}
 	wakeWriter  wait.Bell
 	wakeJanitor wait.Bell
@@ -79,7 +80,7 @@ type Store struct {
 	written      position
 	synced       position
 	unsynced     []*segment
-	syncing      bool
+	syncBegan    time.Time // zero unless a sync is under way
 	lastSpace    spaceID
 	garbage      []*garbage
 	streams      map[*snapshotStream]struct{}

@@ -259,15 +259,15 @@ func (s *Store) syncBefore(end position) error {
 		if err := s.Err(); err != nil || s.synced >= end {
 			return err
 		}
-		if s.syncing {
+		if !s.syncBegan.IsZero() {
 			s.progress.Wait()
 			continue
 		}
-		s.syncing = true
+		s.syncBegan = time.Now()
 		s.mu.Unlock()
 		reached, err := s.writeAndSync()
 		s.mu.Lock()
-		s.syncing = false
+		s.syncBegan = time.Time{}
 		if err == nil {
 			s.synced = reached
 		}
