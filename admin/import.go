@@ -45,8 +45,8 @@ func (a *api) exportDefinitions(r *request) (any, error) {
 }
 
 func (a *api) importDefinitions(r *request) (any, error) {
-	dryRun, err := r.flag("dry_run")
-	if err != nil {
+	var err error
+	if r.dryRun, err = r.flag("dry_run"); err != nil {
 		return nil, err
 	}
 	doc, err := readDefinitions(r)
@@ -56,7 +56,7 @@ func (a *api) importDefinitions(r *request) (any, error) {
 		return nil, badRequest("%s", err)
 	}
 	var unsupported []string
-	if dryRun {
+	if r.dryRun {
 		plan, err := planImport(r.view, a.Broker, doc, r.name("vhost"))
 		if err != nil {
 			return nil, err

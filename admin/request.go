@@ -34,6 +34,7 @@ type request struct {
 	view    *catalog.View
 	user    *catalog.User
 	missing []string
+	dryRun  bool // Set by a handler that only checked.
 }
 
 // serve admits a route's requests, bounds them, and sends what its handler returns.
@@ -75,7 +76,7 @@ func (a *api) serve(route route) http.Handler {
 			writeError(w, explain(err))
 			return
 		}
-		if r.Method != http.MethodGet && r.Method != http.MethodHead && !route.frequent {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead && !route.frequent && !r.dryRun {
 			a.Logger.Info("changed over HTTP", "user", r.user.Name, "peer", r.RemoteAddr, "method", r.Method, "path", r.URL.Path)
 		}
 		writeResult(w, r.Request, result)

@@ -26,6 +26,17 @@ func shopOf(name, moreQueues string) string {
 	return strings.ReplaceAll(strings.Replace(shop, "MORE", moreQueues, 1), "NAME", name)
 }
 
+func TestADryRunIsNotLoggedAsAChange(t *testing.T) {
+	t.Parallel()
+	_, vhost := newVhost(t)
+	path := "/api/definitions/" + vhost
+	logged := func() int { return strings.Count(Cluster(t).Nodes[0].Log(), "path="+path) }
+	guest(t, 0).do("POST "+path+"?dry_run=true", `{"queues": [{"name": "q"}]}`).is(204)
+	Equal(t, "changes logged after a dry run", logged(), 0)
+	guest(t, 0).do("POST "+path, `{"queues": [{"name": "q"}]}`).is(204)
+	Equal(t, "changes logged after an import", logged(), 1)
+}
+
 func TestImportAndExport(t *testing.T) {
 	t.Parallel()
 	name, c := "shop"+rand.Text(), guest(t, 0)

@@ -120,6 +120,12 @@ func TestHealth(t *testing.T) {
 	at(t, waiting).fails("error", "health")
 }
 
+func TestAURLThatEndsInAPIIsExplained(t *testing.T) {
+	t.Parallel()
+	node, sh := lone(t)
+	sh.fails("try --url without it", "status", "--url", "http://"+node.HTTPAddr+"/api/")
+}
+
 func TestBadURLsAreNotEchoed(t *testing.T) {
 	t.Parallel()
 	for _, args := range [][]string{{"status", "--url"}, {"publish", "q", "x", "--amqp-url"}, {"migrate", "--all", "--from"}} {

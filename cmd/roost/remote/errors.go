@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/roostmq/roost/cmd/roost/console"
 )
@@ -44,6 +45,8 @@ func (c *Client) refusal(response *http.Response, answer []byte) error {
 	case c.user == nil:
 	case refusal.Status == http.StatusUnauthorized:
 		refusal.advice = fmt.Sprintf(" (as user %q); %s", c.user.Username(), loginAdvice)
+	case refusal.Status == http.StatusNotFound && strings.HasSuffix(c.address(), "/api"):
+		refusal.advice = "; the command adds /api itself, so try --url without it"
 	case refusal.Status == http.StatusServiceUnavailable:
 		refusal.advice = "; see `roost status`, then try again or ask another node with --url"
 	}
