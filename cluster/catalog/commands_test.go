@@ -109,7 +109,7 @@ func TestEachCommandTakesEffectOnce(t *testing.T) {
 		{policy("p", "", 1, field.Table{"expires": 5}), DeletePolicy{"/", "p"}, func(v *View) bool { return v.Policy("/", "p") != nil }},
 		{exchange("x", Topic, nil), DeleteExchange{"/", "x", true}, func(v *View) bool { return v.Exchange("/", "x") != nil }},
 		{queue("q", nil), DeleteQueues{[]QueueID{NewQueueID(testGroup, 1)}}, func(v *View) bool { return v.QueueCount(testGroup) == 1 }},
-		{b, Unbind(sameBinding), func(v *View) bool { return v.HasBinding(sameBinding.Binding) }},
+		{b, Unbind(sameBinding), func(v *View) bool { return v.bySource.Get(sameBinding.sourceKey()) != nil }},
 		{PutNode{ID: 2, Name: "b"}, RemoveNode{2}, func(v *View) bool { return v.NodeNamed("b") != nil }},
 	}
 	for _, s := range steps {
@@ -154,7 +154,7 @@ func TestExclusiveQueuesEndWithTheirSession(t *testing.T) {
 		f := newFixture(t)
 		f.do(queue("shared", nil), DeclareQueue{Vhost: "/", Name: "mine", Owner: f.owner}, bind("amq.fanout", "mine", "", nil), RenewSession{session}, c.command)
 		v := f.View()
-		if v.Serving(session) == c.ends || (v.Queue("/", "mine") == nil) != c.ends || (v.NumBindings() == 0) != c.ends || v.Queue("/", "shared") == nil {
+		if v.Serving(session) == c.ends || (v.Queue("/", "mine") == nil) != c.ends || (v.bySource.Len() == 0) != c.ends || v.Queue("/", "shared") == nil {
 			t.Errorf("%T%+v: want ended = %v", c.command, c.command, c.ends)
 		}
 	}
@@ -173,7 +173,7 @@ func TestDeletesCascade(t *testing.T) {
 	f.do(queue("q", nil), bind("amq.topic", "q", "#", nil), policy("p", "", 0, nil), PutPermission{User: "u", Vhost: "/"},
 		PutTopicPermission{User: "u", Vhost: "/", Exchange: "amq.topic"}, DeleteVhost{"/"})
 	v := f.View()
-	want(t, "left of the vhost", v.NumExchanges()+v.NumQueues()+v.NumBindings()+v.policies.Len()+v.permissions.Len()+v.topicPermissions.Len(), 0)
+	want(t, "left of the vhost", v.NumExchanges()+v.NumQueues()+v.bySource.Len()+v.policies.Len()+v.permissions.Len()+v.topicPermissions.Len(), 0)
 }
 
 func TestEquivalentRedeclares(t *testing.T) {

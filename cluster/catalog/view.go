@@ -161,9 +161,6 @@ func (v *View) QueuesOf(group GroupID) iter.Seq[*Queue] {
 // NumQueues returns the number of queues in all vhosts.
 func (v *View) NumQueues() int { return v.queues.Len() }
 
-// HasBinding reports whether b exists.
-func (v *View) HasBinding(b Binding) bool { return v.bySource.Get(b.sourceKey()) != nil }
-
 // BindingsIn yields a vhost's bindings by source, destination and key. The
 // default exchange's implicit bindings are not among them.
 func (v *View) BindingsIn(vhost string) iter.Seq[*Binding] { return under(v.bySource, vhost) }
@@ -177,6 +174,3 @@ func (v *View) BindingsFrom(vhost, exchange string) iter.Seq[*Binding] {
 func (v *View) BindingsTo(vhost, destination string, toExchange bool) iter.Seq[*Binding] {
 	return under(v.byDestination, vhost, destinationKind(toExchange), destination)
 }
-
-// NumBindings returns the number of bindings in all vhosts.
-func (v *View) NumBindings() int { return v.bySource.Len() }
