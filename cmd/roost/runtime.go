@@ -33,5 +33,7 @@ func tuneRuntime(config server.Config) {
 	if config.Listen.Debug != "" {
 		runtime.SetBlockProfileRate(int(blockSample))
 		runtime.SetMutexProfileFraction(mutexSample)
+	} else {
+		runtime.MemProfileRate = 0 // Otherwise nearly every large entry records a stack that nobody can read.
 	}
 }
