@@ -279,33 +279,37 @@ func (r *crashRun) settleEverything(disk *vfs.MemFS) {
 	}
 }
 
-// Opening replaces several of Pebble's files, and a crash may keep any of the new names.
+// Opening creates or replaces several of Pebble's files, and a crash may keep any of the new names.
 func TestPowerCutsWhileOpening(t *testing.T) {
+	var refs []Ref
 	disk := vfs.NewCrashableMem()
-	s := openStore(t, disk)
-	refs := appendBlobs(t, logOf(t, s, 1), 3, 100)
-	checkpoint(t, logOf(t, s, 1), 1, refs...)
-	check(t, s.Close())
+	for range 2 { // An empty directory, then a used one.
+		for _, remains := range cutsWhileOpening(t, disk) {
+			s := openStore(t, remains)
+			wantBlobs(t, logOf(t, s, 1), refs...)
+			check(t, s.Close())
+		}
+		s := openStore(t, disk)
+		refs = appendBlobs(t, logOf(t, s, 1), 3, 100)
+		checkpoint(t, logOf(t, s, 1), 1, refs...)
+		check(t, s.Close())
+	}
+}
 
-	var (
-		mu      sync.Mutex
-		remains []*vfs.MemFS
-		half    = vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(1, 0))}
-	)
-	s = openStore(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
+// cutsWhileOpening opens and closes a store, and returns what crashes before each sync might leave.
+func cutsWhileOpening(t *testing.T, disk *vfs.MemFS) (remains []*vfs.MemFS) {
+	var mu sync.Mutex
+	half := vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(1, 0))}
+	s := openStore(t, errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		mu.Lock()
 		defer mu.Unlock()
 		if op.Kind == errorfs.OpFileSync {
-			for range 16 {
+			for range 8 {
 				remains = append(remains, disk.CrashClone(half))
 			}
 		}
 		return nil
 	})))
 	check(t, s.Close())
-	for _, disk := range remains {
-		s := openStore(t, disk)
-		wantBlobs(t, logOf(t, s, 1), refs...)
-		check(t, s.Close())
-	}
+	return remains
 }
