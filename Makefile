@@ -57,9 +57,9 @@ test-rules:
 test-ui: build
 	ROOST=$(CURDIR)/bin/roost go test -count=1 -tags ui ./test/ui -screenshots $(CURDIR)/bin/screenshots
 
-# ARGS='-seed 7 -faults 25' repeats one round.
+# Each run picks a new seed. ARGS='-seed 7 -faults 25' repeats one round.
 chaos: build
-	ROOST=$(CURDIR)/bin/roost go test -count=1 -v -timeout 1h ./test/chaos -run 'Long|PowerCuts' -faults 500 -cuts 25 $(ARGS)
+	ROOST=$(CURDIR)/bin/roost go test -count=1 -v -timeout 1h ./test/chaos -run 'Long|PowerCuts' -seed 0 -faults 500 -cuts 25 $(ARGS)
 
 chaos-mutants:
 	go test -count=1 -v ./test/chaos -run Catches -mutants

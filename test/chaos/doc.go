@@ -5,7 +5,7 @@
 // fails prints its seed and keeps its history and the nodes' logs.
 //
 //	go test ./test/chaos                                       a short schedule
-//	go test ./test/chaos -run Long -faults 500                 make chaos
+//	go test ./test/chaos -run Long -faults 500 -seed 0         make chaos
 //	go test ./test/chaos -run Long -faults 25 -seed 7          one round again
 //	go test ./test/chaos -run Long -faults 25 -only damage     one kind of fault
 //	go test ./test/chaos -run PowerCuts -cuts 100

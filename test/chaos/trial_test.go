@@ -19,8 +19,7 @@ import (
 )
 
 var (
-	seedFlag = flag.Uint64("seed", 0, "the first round's seed; 0 picks one")
-	// firstSeed is random, so that each run tries something new.
+	seedFlag  = flag.Uint64("seed", 1, "the first round's seed; 0 picks one")
 	firstSeed = sync.OnceValue(func() uint64 { return cmp.Or(*seedFlag, 1+rand.Uint64N(1e9)) })
 )
 
