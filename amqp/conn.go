@@ -58,7 +58,7 @@ type conn struct {
 func newConn(s *Server, socket net.Conn) *conn {
 	c := &conn{server: s, socket: socket, channels: map[uint16]*channel{}}
 	c.ctx, c.cancel = context.WithCancelCause(context.Background())
-	c.in = input{socket: socket, budget: s.broker.Budget(), frameMax: handshakeFrameMax}
+	c.in = input{socket: socket, budget: s.broker.Budget(), frameMax: handshakeFrameMax, spinner: spinner{turn: &s.spinTurn}}
 	c.out.init(c)
 	return c
 }

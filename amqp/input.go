@@ -24,6 +24,7 @@ type input struct {
 	budget   *dispatch.Budget
 	frameMax int
 	total    atomic.Int64
+	spinner  spinner
 
 	buf     []byte
 	unread  []byte // Within buf.
@@ -54,7 +55,7 @@ func (in *input) fill(ctx context.Context, deadline time.Time) error {
 		return context.Cause(ctx)
 	}
 	kept := copy(in.buf, in.unread)
-	n, err := in.socket.Read(in.buf[kept:])
+	n, err := in.read(in.buf[kept:])
 	in.unread, in.filled = in.buf[:kept+n], kept+n == len(in.buf)
 	if in.total.Add(int64(n)); len(in.buf) > minReadBytes && kept+n > len(in.buf)/16 {
 		in.usedAt = time.Now()
@@ -63,6 +64,13 @@ func (in *input) fill(ctx context.Context, deadline time.Time) error {
 		return nil // An error comes again with the next read.
 	}
 	return err
+}
+
+func (in *input) read(buf []byte) (int, error) {
+	if n := in.spinner.read(buf); n > 0 {
+		return n, nil
+	}
+	return in.socket.Read(buf)
 }
 
 func (in *input) resize() {

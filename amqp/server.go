@@ -24,7 +24,8 @@ type Config struct {
 // Server serves AMQP on any number of listeners.
 type Server struct {
 	Config
-	broker *dispatch.Broker
+	broker   *dispatch.Broker
+	spinTurn sync.Mutex
 
 	mu       sync.Mutex
 	conns    map[*conn]struct{}

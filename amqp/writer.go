@@ -90,6 +90,7 @@ func (o *output) writeNow() bool {
 			o.total.Add(int64(max(n, 0)))
 			return true
 		})
+		o.conn.in.spinner.socket = o.raw
 	}
 	if len(o.next.buf) > 0 {
 		return false
