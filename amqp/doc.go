@@ -6,5 +6,6 @@
 // It serves one method at a time, and blocks when the broker pushes back. The
 // writer asks each channel that has something to say to encode it, and only as
 // much as the socket is about to take, so a slow client holds references and
-// not bodies. After a lone ack the reader takes the writer's turn, if that needs no wait.
+// not bodies. After a lone ack the reader takes the writer's turn, if that needs no wait,
+// and then polls briefly for the next ack.
 package amqp

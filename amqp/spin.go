@@ -8,13 +8,13 @@ import (
 )
 
 const (
-	// spinTime is about what it costs to put a thread to sleep and wake it.
-	spinTime = 60 * time.Microsecond
+	// spinTime lets a nearby client wake and answer, on a busy virtual machine too.
+	spinTime = 120 * time.Microsecond
 	// maxSpinSkips bounds the chances that pass between two tries on a client that is too slow.
 	maxSpinSkips = 256
 )
 
-// spinner polls the socket of a client that answers a delivery sooner than a thread could wake.
+// spinner polls the socket of a client that answers deliveries at once, which saves waking a thread for each.
 type spinner struct {
 	// turn is shared by a server's connections, so that polling takes one core at most.
 	turn *sync.Mutex
