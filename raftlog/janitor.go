@@ -20,7 +20,6 @@ const (
 // It never waits for a segment write.
 func (s *Store) maintain(now time.Time) error {
 	freeBytes := s.checkRoom()
-	s.indexBytes.Store(int64(s.db.Metrics().DiskSpaceUsage()))
 	var errs []error
 	for step := 1; ; step++ {
 		more, err := s.sweep()

@@ -41,6 +41,12 @@ func (s *Store) Usage() Usage {
 	return u
 }
 
+// measureIndex runs apart from Usage and the janitor, because Pebble's answer can wait for the disk.
+func (s *Store) measureIndex(time.Time) error {
+	s.indexBytes.Store(int64(s.db.Metrics().DiskSpaceUsage()))
+	return nil
+}
+
 var (
 	diskBytesDesc = prometheus.NewDesc("roost_storage_disk_bytes", "Disk taken by segments, the index and the reserves.", nil, nil)
 	liveBytesDesc = prometheus.NewDesc("roost_storage_live_bytes", "Bytes of log entries and pinned message bodies.", nil, nil)

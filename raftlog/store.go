@@ -54,7 +54,7 @@ type Store struct {
 
 	failure     atomic.Pointer[error]
 	pebbleDirty atomic.Bool
-	indexBytes  atomic.Int64 // as of the janitor's last pass: asking Pebble can wait for the disk
+	indexBytes  atomic.Int64 // see measureIndex
 	closing     chan struct{}
 	wakeWriter  wait.Bell
 	wakeJanitor wait.Bell
@@ -119,6 +119,7 @@ func Open(o Options) (*Store, error) {
 	s.users.Go(s.runWriter)
 	if !o.manual {
 		s.users.Go(func() { s.repeat(s.wakeJanitor, janitorInterval, s.maintain) })
+		s.users.Go(func() { s.repeat(nil, janitorInterval, s.measureIndex) })
 		s.users.Go(func() { s.repeat(nil, rewriteInterval, s.syncAndRewrite) })
 	}
 	return s, nil
